@@ -1,0 +1,1 @@
+"""Built-in provider presets, one TOML file each."""

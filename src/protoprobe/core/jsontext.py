@@ -1,0 +1,38 @@
+"""JSON as RFC 8259 has it, which is stricter than Python's default."""
+
+import json
+from typing import Any, NoReturn
+
+Json = Any
+JsonObject = dict[str, Any]
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
+def loads(text: str) -> Json:
+    """Parse `text`, or raise ValueError."""
+    try:
+        return _DECODER.decode(text)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def dumps(value: Json) -> str:
+    return _ENCODER.encode(value)
+
+
+def dump_bytes(value: Json) -> bytes:
+    # A lone surrogate has no UTF-8 form; its backslash escape is also its JSON escape.
+    return dumps(value).encode(errors="backslashreplace")
+
+
+def excerpt(value: Json, limit: int = 200) -> str:
+    """`value` as one short line of JSON, for a message."""
+    text = dump_bytes(value).decode()
+    return text if len(text) <= limit else f"{text[: limit * 2 // 3]} … {text[-limit // 3 :]}"
