@@ -1,0 +1,45 @@
+"""Protocol probes for LLM providers.
+
+Names are imported on first use, so that `protoprobe --help` and `parse_json` do not load what they do not need.
+PYTEST_DONT_REWRITE
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from protoprobe.core.findings import Finding as Finding
+    from protoprobe.core.reading import Reading as Reading
+    from protoprobe.core.reply import Finish as Finish
+    from protoprobe.core.reply import Reply as Reply
+    from protoprobe.core.request import Assistant as Assistant
+    from protoprobe.core.request import Call as Call
+    from protoprobe.core.request import Output as Output
+    from protoprobe.core.request import Result as Result
+    from protoprobe.core.request import System as System
+    from protoprobe.core.request import Tool as Tool
+    from protoprobe.core.request import User as User
+    from protoprobe.core.rule import Evidence as Evidence
+    from protoprobe.core.rule import rule as rule
+    from protoprobe.parsing import ParseError as ParseError
+    from protoprobe.parsing import find_tool_calls as find_tool_calls
+    from protoprobe.parsing import parse_json as parse_json
+
+pytest_plugins = ["protoprobe.plugin"]
+
+_EXPORTS = {
+    "core.findings": ["Finding"],
+    "core.reading": ["Reading"],
+    "core.reply": ["Finish", "Reply"],
+    "core.request": ["Assistant", "Call", "Output", "Result", "System", "Tool", "User"],
+    "core.rule": ["Evidence", "rule"],
+    "parsing": ["ParseError", "find_tool_calls", "parse_json"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _EXPORTS.items():
+        if name in names:
+            value = globals()[name] = getattr(import_module(f"protoprobe.{module}"), name)
+            return value
+    raise AttributeError(f"module 'protoprobe' has no attribute {name!r}")

@@ -1,0 +1,60 @@
+"""The shape of a tool call: its id, type, name and finish reason. The rules check those on every reply."""
+
+import pytest
+from protoprobe.fixtures import SCENARIOS, TOOLS
+
+WEATHER = SCENARIOS["weather"]
+
+
+@pytest.mark.basic
+@pytest.mark.smoke
+def test_one_tool_is_called(provider):
+    """A prompt that needs the one tool on offer draws a well-formed call."""
+    provider.elicit(WEATHER)
+
+
+@pytest.mark.basic
+def test_call_under_a_system_prompt(provider):
+    """Tools still work when the conversation has a system prompt."""
+    provider.elicit(SCENARIOS["weather_under_a_system_prompt"])
+
+
+def test_second_tool_can_be_called(provider):
+    """A tool that is not first in the list can be called, under its own name."""
+    provider.first(
+        SCENARIOS["time_or_weather"], lambda reply: calls(reply, "get_time"), "call the second tool"
+    )
+
+
+def test_call_after_text(provider):
+    """A call that follows some text is as well-formed as one that stands alone."""
+    provider.first(
+        SCENARIOS["text_then_weather"],
+        lambda reply: reply.text.strip() and calls(reply, "get_weather"),
+        "write text and then call",
+    )
+
+
+@pytest.mark.parametrize("tool", ["dashed_weather", "long_weather"])
+def test_name_comes_back_exactly(provider, tool):
+    """Names with dashes, capitals and digits, up to 64 characters long, are accepted and returned as declared."""
+    _, reply = provider.elicit(WEATHER, tools=[TOOLS[tool]], without={"tools": WEATHER.tools})
+    provider.assume(calls(reply, TOOLS[tool].name), "the model called a tool by another name")
+
+
+def test_description_is_optional(provider):
+    """A tool with no description is accepted."""
+    provider.elicit(WEATHER, tools=[TOOLS["undescribed_weather"]])
+
+
+def test_ids_differ_between_replies(provider):
+    """The same request, sent twice, gives calls with different ids."""
+    prompt, first = provider.elicit(WEATHER)
+    second = provider.ask(prompt, tools=WEATHER.tools, fresh=True)
+    provider.assume(second.tool_calls, "the model did not call a second time")
+    if first.tool_calls[0].id and first.tool_calls[0].id == second.tool_calls[0].id:
+        provider.warn(f"the id {first.tool_calls[0].id!r} both times", "a new id")
+
+
+def calls(reply, name):
+    return reply.finished and any(call.name == name for call in reply.tool_calls)

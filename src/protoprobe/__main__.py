@@ -1,0 +1,5 @@
+import sys
+
+from protoprobe.cli import main
+
+sys.exit(main())

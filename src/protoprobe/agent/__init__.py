@@ -1,0 +1,1 @@
+"""A small client: the one that the probes use."""

@@ -1,0 +1,39 @@
+"""The `protoprobe` command. Each subcommand is a module with a `main(arguments)`, imported only when it runs."""
+
+import argparse
+import sys
+from importlib import import_module
+
+from protoprobe.core.errors import UsageError
+
+USAGE_ERROR = 4  # As in pytest.
+INTERRUPTED = 2
+
+COMMANDS = {
+    "run": "probe providers; takes the options of pytest",
+    "check": "judge recorded traffic, with no network and no key",
+    "compare": "say whether a candidate run is worse than a baseline",
+    "report": "put runs side by side in one HTML report",
+    "serve": "run the simulated provider, with faults if you like",
+    "list": "list probes, rules, providers or faults",
+    "init": "write a starting point for your own providers, scenarios, probes and rules",
+}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="protoprobe",
+        description="Will my agent still work on this provider, and if not, exactly what breaks?",
+        epilog="commands:\n" + "\n".join(f"  {name:<9}{purpose}" for name, purpose in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="see protoprobe COMMAND --help")
+    parsed = parser.parse_args(arguments)
+    try:
+        return int(import_module(f"protoprobe.cli.{parsed.command}").main(parsed.arguments))
+    except UsageError as error:
+        print(f"protoprobe {parsed.command}: {error}", file=sys.stderr)
+        return USAGE_ERROR
+    except KeyboardInterrupt:
+        return INTERRUPTED

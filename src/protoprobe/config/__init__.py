@@ -1,0 +1,1 @@
+"""Providers as data, and how a SPEC picks one."""

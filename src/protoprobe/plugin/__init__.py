@@ -1,0 +1,47 @@
+"""The pytest plugin. Only this package and the probes know pytest."""
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+from protoprobe.core.errors import UsageError
+from protoprobe.plugin import collection
+from protoprobe.plugin.options import pytest_addoption
+
+if TYPE_CHECKING:
+    from protoprobe.probing.prober import Prober
+
+__all__ = ["pytest_addoption"]
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    collection.register_markers(config)
+    if config.getoption("provider") is None:
+        config.pluginmanager.register(collection.NoProviders())
+        return
+    # Imported late, so that a project's ordinary test runs do not pay for them.
+    from protoprobe.plugin.leader import Leader
+    from protoprobe.plugin.runner import Runner
+    from protoprobe.plugin.worker import Worker
+
+    try:
+        source = Worker(config) if hasattr(config, "workerinput") else Leader(config)
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None
+    collection.default_to_the_suite(config)
+    config.pluginmanager.register(source)
+    config.pluginmanager.register(collection.Collector(source.providers))
+    config.pluginmanager.register(Runner(source), "protoprobe-runner")
+
+
+@pytest.fixture
+def protoprobe_case() -> None:
+    """Parametrised with each provider and variant. Needing this is what makes a test a probe."""
+
+
+@pytest.fixture
+def provider(protoprobe_case: object, request: pytest.FixtureRequest) -> "Prober":
+    """The provider under test, in one variant: streamed or whole."""
+    runner = request.config.pluginmanager.get_plugin("protoprobe-runner")
+    prober: Prober = runner.prober_for(request.node)  # type: ignore[union-attr]
+    return prober

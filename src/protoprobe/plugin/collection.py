@@ -1,0 +1,102 @@
+"""Which tests are probes, and their variants for each provider."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from protoprobe.core.rule import first_paragraph
+from protoprobe.runs.model import Probe
+
+if TYPE_CHECKING:
+    from protoprobe.config.provider import Provider
+
+CASE = "protoprobe_case"
+SUITE = Path(str(files("protoprobe.probes")))
+MARKERS = {
+    "basic": "the plainest tool calls; a run in which none of them passes is not verified",
+    "smoke": "a first look at a provider, in a few requests",
+    "once": "a probe that chooses for itself what to stream, and so runs once",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    provider: str
+    variant: str
+
+    @property
+    def id(self) -> str:
+        return re.sub(r"[^\w.:~/-]", "_", f"{self.provider}-{self.variant}", flags=re.ASCII)
+
+
+def register_markers(config: pytest.Config) -> None:
+    areas = {area_of(path): f"the probes in {path.name}" for path in sorted(SUITE.glob("test_*.py"))}
+    for name, meaning in (MARKERS | areas).items():
+        config.addinivalue_line("markers", f"{name}: (protoprobe) {meaning}")
+
+
+def default_to_the_suite(config: pytest.Config) -> None:
+    """With no path on the command line, collect the built-in suite and the project's own `probes/`."""
+    if config.args_source is not pytest.Config.ArgsSource.ARGS:
+        folders = (SUITE, config.rootpath / "probes")
+        config.args = list(dict.fromkeys(str(folder.resolve()) for folder in folders if folder.is_dir()))
+
+
+def area_of(path: Path) -> str:
+    return path.stem.removeprefix("test_")
+
+
+def case_of(item: pytest.Item) -> Case | None:
+    case = getattr(item, "callspec", None) and item.callspec.params.get(CASE)  # type: ignore[attr-defined]
+    return case if isinstance(case, Case) else None
+
+
+def probe_of(item: pytest.Function, case: Case) -> Probe:
+    area = area_of(item.path)
+    scope = f"{item.cls.__name__}." if item.cls else ""
+    return Probe(
+        name=f"{area}.{scope}{item.originalname.removeprefix('test_')}",
+        area=area,
+        variant=case.variant,
+        requirement=first_paragraph(item.function),
+        parameters=item.callspec.id.replace(case.id, "", 1).strip("-"),
+        basic=item.get_closest_marker("basic") is not None,
+    )
+
+
+class Collector:
+    def __init__(self, providers: Sequence["Provider"]) -> None:
+        self._names = [provider.name for provider in providers]
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if CASE in metafunc.fixturenames:
+            variants = ["once"] if metafunc.definition.get_closest_marker("once") else ["whole", "streamed"]
+            cases = [Case(name, variant) for name in self._names for variant in variants]
+            metafunc.parametrize(CASE, cases, ids=[case.id for case in cases])
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        if case_of(item) and (SUITE / item.path.name).exists():
+            item.add_marker(area_of(item.path))
+
+
+class NoProviders:
+    """Without `--provider` no probe runs, and the project's other tests are left alone."""
+
+    def __init__(self) -> None:
+        self._deselected = 0
+
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        if probes := [item for item in items if CASE in getattr(item, "fixturenames", ())]:
+            items[:] = [item for item in items if CASE not in getattr(item, "fixturenames", ())]
+            self._deselected = len(probes)
+            config.hook.pytest_deselected(items=probes)
+
+    def pytest_report_collectionfinish(self) -> list[str]:
+        return ["protoprobe: no --provider, so no probe runs (try --provider=reference)"] * bool(
+            self._deselected
+        )

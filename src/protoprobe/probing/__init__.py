@@ -1,0 +1,1 @@
+"""What a probe is given, and how its outcome becomes a verdict. Nothing here knows pytest."""

@@ -1,0 +1,74 @@
+"""Verifiers for output that meets the token limit."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from protoprobe.agent.client import Prompt
+from protoprobe.core.jsontext import excerpt
+from protoprobe.core.reply import Finish, Reply
+from protoprobe.probing.asking import AskOptions
+from protoprobe.probing.outcomes import Inconclusive
+from protoprobe.probing.prober import SHORTEST_ANSWER, Prober
+
+# No tokenizer averages more characters than this to a token of ordinary output.
+MOST_CHARACTERS_PER_TOKEN = 10
+USUAL_CHARACTERS_PER_TOKEN = 4
+
+
+def output_of(reply: Reply) -> str:
+    return reply.text + "".join(call.raw for call in reply.tool_calls)
+
+
+def visible_tokens(reply: Reply) -> int:
+    """The length of the text and calls, by the provider's count or else by an estimate on the low side."""
+    estimate = len(output_of(reply)) // USUAL_CHARACTERS_PER_TOKEN
+    if not (reply.usage and reply.usage.output) or (reply.reasoning and not reply.usage.reasoning):
+        return estimate
+    return max(0, reply.usage.output - reply.usage.reasoning) or estimate
+
+
+def cut_short(
+    provider: Prober, prompt: Prompt, control: Reply, shares: Sequence[float], **options: Unpack[AskOptions]
+) -> None:
+    """Ask again with limits at `shares` of the control's length, and check that a cut is owned up to.
+
+    A model may stop by itself exactly at one limit, so it takes two different limits to show a lie.
+    """
+    length = visible_tokens(control)
+    thought = max(0, ((control.usage and control.usage.output) or 0) - length) if _thinks(control) else 0
+    limits = dict.fromkeys(
+        thought + max(SHORTEST_ANSWER + n, int(length * share)) for n, share in enumerate(shares)
+    )
+    provider.assume(max(limits) < thought + length, "the model's whole answer is too short to cut")
+    unreported: dict[int, Reply] = {}
+    for limit in limits:
+        reply = provider.ask(prompt, **(options | {"max_tokens": limit}))
+        if provider.has_failed:
+            return
+        size = len(output_of(reply))
+        provider.require(
+            size <= limit * MOST_CHARACTERS_PER_TOKEN or reply.usage,
+            received=f"{size} characters under a limit of {limit} tokens",
+            expected="output within the limit",
+        )
+        if reply.finish is Finish.LENGTH and (size or not _thinks(reply)):
+            return
+        if reply.finished and _stops_at_the_limit(reply, limit, control):
+            unreported[limit] = reply
+        provider.require(
+            len({output_of(each) for each in unreported.values()}) < 2,
+            received=f"{excerpt(output_of(reply))} as finished; it stops at each limit of {list(unreported)} tokens",
+            expected="the finish reason for length",
+        )
+    raise Inconclusive("the limit never fell inside the model's output")
+
+
+def _thinks(reply: Reply) -> bool:
+    return bool(reply.reasoning or (reply.usage and reply.usage.reasoning))
+
+
+def _stops_at_the_limit(reply: Reply, limit: int, control: Reply) -> bool:
+    if reply.usage and reply.usage.output:
+        return reply.usage.output == limit
+    output = output_of(reply)
+    return 0 < len(output) < len(output_of(control)) and output_of(control).startswith(output)

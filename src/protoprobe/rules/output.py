@@ -1,0 +1,55 @@
+"""JSON mode and output schemas."""
+
+import re
+
+from protoprobe.core.jsontext import excerpt, is_json, loads
+from protoprobe.core.reading import Reading
+from protoprobe.core.reply import Finish
+from protoprobe.core.rule import Evidence, rule
+from protoprobe.core.schema import violations
+from protoprobe.rules.defects import describe_damage
+
+# How JSON can begin, and `<`, which may open reasoning that the limit cut short.
+_PLAUSIBLE_START = re.compile(r'\s*(?:$|[{\["<\d-]|true|false|null)')
+
+
+@rule("error", breaks="Parsing the answer raises.")
+def json_output_is_json(seen: Reading) -> Evidence | None:
+    """When JSON output was asked for, the answer is one JSON value and nothing else."""
+    reply = seen.reply
+    if not _owes_json(seen):
+        return None
+    if reply.finish is Finish.STOP and not is_json(reply.text):
+        return Evidence(describe_damage(reply.text), "valid JSON")
+    # With tools on offer, prose that was cut short may have been leading up to a call.
+    if reply.finish is Finish.LENGTH and not seen.request.tools and not _PLAUSIBLE_START.match(reply.text):
+        return Evidence(excerpt(reply.text), "the beginning of a JSON value")
+    return None
+
+
+@rule("error", breaks="Code that trusts the schema gets missing keys and wrong types.")
+def strict_output_fits_the_schema(seen: Reading) -> Evidence | None:
+    """Output under a strict schema is valid against it."""
+    return _misfit(seen, strict=True)
+
+
+@rule("note", breaks="The application gets invalid output unless it validates.")
+def output_fits_the_schema(seen: Reading) -> Evidence | None:
+    """Output under a schema that is not strict should still be valid against it."""
+    return _misfit(seen, strict=False)
+
+
+def _owes_json(seen: Reading) -> bool:
+    reply = seen.reply
+    return bool(seen.request.output) and not (reply.tool_calls or reply.refusal or reply.other_calls)
+
+
+def _misfit(seen: Reading, *, strict: bool) -> Evidence | None:
+    output, reply = seen.request.output, seen.reply
+    if not (output and output.schema and output.strict == strict and _owes_json(seen)):
+        return None
+    if reply.finish is Finish.STOP and is_json(reply.text):
+        value = loads(reply.text)
+        if broken := violations(value, output.schema):
+            return Evidence(f"{excerpt(value)}, where {broken[0]}", "output valid against the schema")
+    return None

@@ -1,0 +1,1 @@
+"""Runs as they are stored. Reports and the gate read nothing else."""

@@ -1,0 +1,79 @@
+"""What a run adds up to."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import IntEnum
+
+from protoprobe.core.findings import Finding, Level, Verdict
+from protoprobe.runs.model import ProviderInfo, Result, Run
+
+
+class Status(IntEnum):
+    """Also the exit status."""
+
+    VERIFIED = 0
+    FAILED = 1
+    NOT_VERIFIED = 2
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    status: Status
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One rule broken by one provider: an example, and the results in which it appears."""
+
+    example: Finding
+    results: list[Result]
+
+
+def conclude(run: Run, provider: ProviderInfo) -> Conclusion:
+    results = run.results_of(provider.name)
+    verdicts = Counter(result.verdict for result in results)
+    if failed := verdicts[Verdict.FAIL]:
+        errors = sum(fault.example.level is Level.ERROR for fault in faults(results))
+        return Conclusion(Status.FAILED, f"{counted(errors, 'fault')}, in {failed} of {len(results)} probes")
+    if doubt := _doubt(run, provider, results):
+        return Conclusion(Status.NOT_VERIFIED, f"not verified: {doubt}")
+    rest = [f"{verdicts[v]} {v}" for v in (Verdict.UNSUPPORTED, Verdict.INCONCLUSIVE) if verdicts[v]]
+    passed = f"no fault found: {verdicts[Verdict.PASS]} of {len(results)} probes pass"
+    return Conclusion(Status.VERIFIED, ", ".join([passed, *rest]))
+
+
+def status_of(run: Run) -> Status:
+    statuses = {conclude(run, provider).status for provider in run.providers}
+    if Status.FAILED in statuses:
+        return Status.FAILED
+    return Status.VERIFIED if statuses == {Status.VERIFIED} else Status.NOT_VERIFIED
+
+
+def faults(results: list[Result]) -> list[Fault]:
+    """Each distinct finding once: errors first, and then the most frequent."""
+    found: dict[tuple[str, Level], Fault] = {}
+    for result in results:
+        for finding in result.findings:
+            found.setdefault((finding.rule, finding.level), Fault(finding, [])).results.append(result)
+    return sorted(found.values(), key=lambda f: (list(Level).index(f.example.level), -len(f.results)))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _doubt(run: Run, provider: ProviderInfo, results: list[Result]) -> str | None:
+    unreachable = [result for result in results if result.verdict is Verdict.UNREACHABLE]
+    basic = [result for result in results if result.basic]
+    if provider.outage:
+        return provider.outage
+    if run.partial:
+        return "the run was stopped before its end"
+    if unreachable:
+        return f"{counted(len(unreachable), 'probe')} unreachable: {unreachable[0].reason}"
+    if basic and not any(result.verdict is Verdict.PASS for result in basic):
+        return f"no basic tool call passed: {basic[0].reason}"
+    if not any(result.verdict is Verdict.PASS for result in results):
+        return "no probe passed"
+    return None

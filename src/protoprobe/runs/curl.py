@@ -1,0 +1,29 @@
+"""An exchange as a shell command."""
+
+import shlex
+
+from protoprobe.core.exchange import Exchange
+from protoprobe.core.jsontext import dumps
+from protoprobe.core.placeholders import PLACEHOLDER
+from protoprobe.core.terminal import printable
+
+
+def curl_line(exchange: Exchange) -> str:
+    """A line that resends the request. Keys are read from the environment when it runs."""
+    headers = {"content-type": "application/json"} | exchange.request_headers
+    words = ["curl -sS -N -g", *(f"-H {_quote(f'{name}: {value}')}" for name, value in headers.items())]
+    body = "".join(
+        char if char.isprintable() else _json_escape(char) for char in dumps(exchange.request_body)
+    )
+    return " ".join([*words, "--data-raw", shlex.quote(body), "--url", _quote(exchange.url)])
+
+
+def _quote(template: str) -> str:
+    """Quote everything but `${VARIABLE}`, which the shell is to expand."""
+    parts = PLACEHOLDER.split(printable(template))
+    return "".join(f'"${part}"' if odd % 2 else shlex.quote(part) for odd, part in enumerate(parts) if part)
+
+
+def _json_escape(char: str) -> str:
+    units = char.encode("utf-16-be", "surrogatepass").hex()
+    return "".join(f"\\u{units[start : start + 4]}" for start in range(0, len(units), 4))

@@ -1,0 +1,1 @@
+"""Sending a request and keeping what came back, byte for byte."""

@@ -1,0 +1,5 @@
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.register_profile("long", max_examples=20_000, deadline=None)
+settings.load_profile("quick")
