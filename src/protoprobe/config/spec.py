@@ -42,7 +42,7 @@ def resolve(spec: str, overrides: Overrides, folders: Sequence[Path] = (Path("pr
         name, _, model = spec.partition(":")
         provider = _from_name(name, model, overrides.dialect, folders)
     settings = {
-        "model": model or (None if provider.simulated else overrides.model),
+        "model": None if provider.simulated else model or overrides.model,
         "concurrency": overrides.concurrency,
         "timeout": overrides.timeout,
     }
@@ -86,7 +86,7 @@ def _from_name(name: str, model: str, dialect: str | None, folders: Sequence[Pat
         # The address is filled in when the server starts.
         url, dialect = "http://127.0.0.1", dialect or DEFAULT_DIALECT
         provider = Provider(name=name, url=url, dialect=dialect, model="simulated", simulated=True, backoff=0)
-        provider, model = replace(provider, name=f"{name}:{model}".rstrip(":"), behaviours=model), ""
+        provider = replace(provider, behaviours=model)
     elif model[:1].isdigit() and (name == "localhost" or "." in name):
         raise UsageError(
             f"--provider: a base URL starts with http:// or https://, as in http://{name}:PORT/v1"

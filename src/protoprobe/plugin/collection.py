@@ -43,8 +43,10 @@ def register_markers(config: pytest.Config) -> None:
 def default_to_the_suite(config: pytest.Config) -> None:
     """With no path on the command line, collect the built-in suite and the project's own `probes/`."""
     if config.args_source is not pytest.Config.ArgsSource.ARGS:
-        folders = (SUITE, config.rootpath / "probes")
-        config.args = list(dict.fromkeys(str(folder.resolve()) for folder in folders if folder.is_dir()))
+        own = config.rootpath / "probes"
+        # By module name, so that pytest does not load the conftest.py of folders above the package.
+        config.option.pyargs = True
+        config.args = ["protoprobe.probes", *([str(own)] if own.is_dir() and not own.samefile(SUITE) else [])]
 
 
 def area_of(path: Path) -> str:

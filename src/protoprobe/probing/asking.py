@@ -90,13 +90,11 @@ class Asker:
         return length + (self.endpoint.provider.reasoning_room or 0)
 
     def _send(self, request: Request, *, fresh: bool = True, retries: int | None = None) -> Reading:
+        endpoint = self.endpoint
         try:
-            if fresh:
-                seen = self.endpoint.send(request, retries=retries)
-            else:
-                seen = self.endpoint.share(request, self._sample)
+            seen = endpoint.send(request, retries=retries) if fresh else endpoint.share(request, self._sample)
         except Inexpressible as error:
-            raise Unsupported(f"{self.endpoint.provider.dialect} cannot express {error}") from None
+            raise Unsupported(f"{endpoint.provider.dialect} cannot express {error}") from None
         if seen.exchange.id not in self.exchanges:
             self.exchanges[seen.exchange.id] = seen.exchange
             self.findings += seen.reply.findings

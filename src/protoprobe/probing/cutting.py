@@ -1,5 +1,6 @@
 """Verifiers for output that meets the token limit."""
 
+import re
 from collections.abc import Sequence
 from typing import Unpack
 
@@ -12,7 +13,7 @@ from protoprobe.probing.prober import SHORTEST_ANSWER, Prober
 
 # No tokenizer averages more characters than this to a token of ordinary output.
 MOST_CHARACTERS_PER_TOKEN = 10
-USUAL_CHARACTERS_PER_TOKEN = 4
+_AT_LEAST_A_TOKEN = re.compile(r"\w+|[^\w\s]+")
 
 
 def output_of(reply: Reply) -> str:
@@ -21,7 +22,7 @@ def output_of(reply: Reply) -> str:
 
 def visible_tokens(reply: Reply) -> int:
     """The length of the text and calls, by the provider's count or else by an estimate on the low side."""
-    estimate = len(output_of(reply)) // USUAL_CHARACTERS_PER_TOKEN
+    estimate = len(_AT_LEAST_A_TOKEN.findall(output_of(reply)))
     if not (reply.usage and reply.usage.output) or (reply.reasoning and not reply.usage.reasoning):
         return estimate
     return max(0, reply.usage.output - reply.usage.reasoning) or estimate
