@@ -1,0 +1,1 @@
+"""Traffic that was recorded elsewhere: reading it, judging it, and recording more."""
