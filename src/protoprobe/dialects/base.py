@@ -20,22 +20,41 @@ class Draft:
     content_type: str = "application/json"
 
 
+# Given a request's method, URL, headers and body, gives the headers to send.
+Sign = Callable[[str, str, dict[str, str], bytes], dict[str, str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signing:
+    """Signed requests, in place of one vendor's key. A provider with any other `key_env` never gets them."""
+
+    instead_of: str  # The variable of that key.
+    key_env: str  # Requests are signed when this variable is set and that one is not.
+    signer: Callable[[Callable[[str], str]], Sign]  # Given a way to read a secret from the environment.
+    optional_headers: Mapping[str, str]  # Each is sent when its variable is set.
+    shown_authorization: str  # Stored in place of the signature.
+    curl_options: Mapping[str, str]  # These make curl sign, in place of that header.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
     name: str
     traits: Traits
     recognises: Callable[[str], bool]  # Given a URL's path.
+    # Raises UsageError when an optional package is missing, as `read_body` does if it needs that package.
+    require_packages: Callable[[], None] = lambda: None
 
     # The client's side.
     token_limit_fields: tuple[str, ...]  # The standard one first.
     key_header: tuple[str, str] = ("authorization", "Bearer ")  # Its name, and what precedes the key.
     headers: Mapping[str, str] = field(default_factory=dict)
+    signing: Signing | None = None
     # Given the token-limit field, gives the path below the base URL and the body, or raises Inexpressible.
     write_request: Callable[[Request, str], tuple[str, JsonObject]]
     models_path: str | None = None
     read_models: Callable[[Json], list[str]] = lambda _: []
 
-    # The judge's side. None of these raises, whatever it is given.
+    # The judge's side. None of these raises, whatever bytes it is given.
     read_request: Callable[[str, Json], Request]
     read_body: Callable[[Exchange], Body]
     read_reply: Callable[[Body], tuple[Reply, object]]

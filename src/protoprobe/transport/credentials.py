@@ -5,8 +5,10 @@ import re
 from urllib.parse import quote, unquote, urlsplit
 
 from protoprobe.config.provider import Provider, is_loopback
+from protoprobe.core.errors import UsageError
 from protoprobe.core.placeholders import PLACEHOLDER
 from protoprobe.dialects import dialect_named
+from protoprobe.dialects.base import Sign, Signing
 
 MASK = "***"
 # Local servers take dummy keys such as "x" or "ollama"; masking those would corrupt real answers.
@@ -24,8 +26,16 @@ class Credentials:
         self._stand_ins: dict[str, str] = {}
         dialect = dialect_named(provider.dialect)
         headers = {"content-type": "application/json", **dialect.headers}
-        has_key = bool(provider.key_env and os.environ.get(provider.key_env, "").strip())
-        if has_key or (provider.key_env and not provider.key_optional):
+        try:
+            dialect.require_packages()
+        except UsageError as error:
+            raise CredentialsError(str(error)) from None
+        self._sign: Sign | None = None
+        if signing := _signing_for(provider, dialect.signing):
+            self._sign = signing.signer(self._variable)
+            headers["authorization"] = signing.shown_authorization
+            headers |= {name: f"${{{v}}}" for name, v in signing.optional_headers.items() if _is_set(v)}
+        elif _is_set(provider.key_env) or (provider.key_env and not provider.key_optional):
             name, prefix = dialect.key_header
             if provider.key_header:
                 name = provider.key_header.lower()
@@ -49,6 +59,9 @@ class Credentials:
             if len(secret) >= SHORTEST_SECRET
             for form in {secret, quote(secret, safe=""), secret.replace("/", "\\/")}
         )[::-1]
+
+    def headers_for(self, method: str, url: str, body: bytes) -> dict[str, str]:
+        return self._sign(method, url, self.headers, body) if self._sign else self.headers
 
     def redact(self, text: str) -> str:
         for secret, stand_in in self._secrets:
@@ -93,6 +106,20 @@ class Credentials:
             return secret
         self._stand_ins[unquote(secret)] = MASK
         return MASK
+
+
+def _is_set(variable: str | None) -> bool:
+    return bool(variable and os.environ.get(variable, "").strip())
+
+
+def _signing_for(provider: Provider, signing: Signing | None) -> Signing | None:
+    if not signing or provider.key_env != signing.instead_of or _is_set(provider.key_env):
+        return None
+    if not (_is_set(signing.key_env) or provider.key_optional):
+        raise CredentialsError(
+            f"neither environment variable {provider.key_env} nor {signing.key_env} is set"
+        )
+    return signing if _is_set(signing.key_env) else None
 
 
 def join_url(base: str, path: str) -> str:

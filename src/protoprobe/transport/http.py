@@ -114,11 +114,12 @@ class Transport:
         return exchange
 
     def _fetch(self, line: Line, url: str, exchange: Exchange, chunks: list[bytes], timeout: float) -> None:
+        content = None if exchange.request_body is None else dump_bytes(exchange.request_body)
         with line.client.stream(
             exchange.method,
             url,
-            headers=self._credentials.headers,
-            content=None if exchange.request_body is None else dump_bytes(exchange.request_body),
+            headers=self._credentials.headers_for(exchange.method, url, content or b""),
+            content=content,
             timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
             extensions={"trace": line.trace},
         ) as response:
