@@ -1,17 +1,24 @@
 """The pytest plugin. Only this package and the probes know pytest."""
 
+import pkgutil
 from typing import TYPE_CHECKING
 
 import pytest
 
 from protoprobe.core.errors import UsageError
-from protoprobe.plugin import collection
+from protoprobe.plugin import collection, features, hooks
 from protoprobe.plugin.options import pytest_addoption
 
 if TYPE_CHECKING:
     from protoprobe.probing.prober import Prober
 
 __all__ = ["pytest_addoption"]
+
+pytest_plugins = [f"{features.__name__}.{module.name}" for module in pkgutil.iter_modules(features.__path__)]
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hooks)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -21,7 +21,11 @@ MARKERS = {
     "basic": "the plainest tool calls; a run in which none of them passes is not verified",
     "smoke": "a first look at a provider, in a few requests",
     "once": "a probe that chooses for itself what to stream, and so runs once",
+    "measure": "a measurement that takes many requests; runs only when -m names it",
+    "fuzz": "a probe with generated requests; runs only when -m names it",
+    "requests": "requests(N): about how many requests one variant of this probe sends",
 }
+OPT_IN = ("measure", "fuzz")
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,13 @@ class Collector:
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if case_of(item) and (SUITE / item.path.name).exists():
             item.add_marker(area_of(item.path))
+
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        unnamed = set(OPT_IN) - set(re.findall(r"\w+", config.option.markexpr))
+        costly = {item for item in items if case_of(item) and any(map(item.get_closest_marker, unnamed))}
+        if costly:
+            config.hook.pytest_deselected(items=[item for item in items if item in costly])
+            items[:] = [item for item in items if item not in costly]
 
 
 class NoProviders:

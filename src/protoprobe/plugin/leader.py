@@ -87,6 +87,10 @@ class Leader:
         self._run = self._session.finish(
             self._results, partial=bool(was_stopped or session.shouldfail or session.shouldstop)
         )
+        self._config.hook.pytest_protoprobe_finish(
+            config=self._config, run=self._run, folder=self._session.folder
+        )
+        self._session.save(self._run)
         if session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = status_of(self._run)
 

@@ -59,9 +59,11 @@ class Session:
             if usage := dialect_named(exchange.dialect).read(exchange).reply.usage:
                 provider.input_tokens += usage.input or 0
                 provider.output_tokens += usage.output or 0
+        return run
+
+    def save(self, run: Run) -> None:
         save_run(run, self.folder)
         write_reports(run, self.folder)
-        return run
 
     def _run(self, results: list[Result], *, partial: bool) -> Run:
         providers = [

@@ -2,18 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from enum import IntEnum
 
 from protoprobe.core.findings import Finding, Level, Verdict
+from protoprobe.runs.decision import Status as Status
+from protoprobe.runs.decision import worst
 from protoprobe.runs.model import ProviderInfo, Result, Run
-
-
-class Status(IntEnum):
-    """Also the exit status."""
-
-    VERIFIED = 0
-    FAILED = 1
-    NOT_VERIFIED = 2
 
 
 @dataclass(frozen=True)
@@ -44,10 +37,8 @@ def conclude(run: Run, provider: ProviderInfo) -> Conclusion:
 
 
 def status_of(run: Run) -> Status:
-    statuses = {conclude(run, provider).status for provider in run.providers}
-    if Status.FAILED in statuses:
-        return Status.FAILED
-    return Status.VERIFIED if statuses == {Status.VERIFIED} else Status.NOT_VERIFIED
+    """The exit status: the gate's, where there is one."""
+    return run.gate.status if run.gate else worst(conclude(run, p).status for p in run.providers)
 
 
 def faults(results: list[Result]) -> list[Fault]:

@@ -1,8 +1,13 @@
 """The contents of run.json. Stored runs outlive releases, so a new field needs a default."""
 
+from collections import Counter
+
 from msgspec import Struct
 
 from protoprobe.core.findings import Finding, Verdict
+from protoprobe.core.jsontext import JsonObject
+from protoprobe.runs.decision import Gate
+from protoprobe.runs.rates import Rate, Rates
 
 FORMAT = 1
 
@@ -22,7 +27,18 @@ class Probe(Struct, frozen=True, kw_only=True):
         return f"{self.name}[{'-'.join(filter(None, (self.parameters, self.variant)))}]"
 
 
+class Trial(Struct, kw_only=True):
+    """One of the times that a probe ran."""
+
+    verdict: Verdict
+    rules: dict[str, str | None] = {}  # Each rule that it broke, with the exchange that shows it.
+    seconds: float = 0
+    measures: dict[str, float | str] = {}
+
+
 class Result(Struct, kw_only=True):
+    """One probe on one provider, over all its trials."""
+
     probe: str
     provider: str
     verdict: Verdict
@@ -33,7 +49,34 @@ class Result(Struct, kw_only=True):
     reason: str = ""  # Why the verdict is neither pass nor fail.
     exchanges: list[str] = []
     seconds: float = 0
-    measures: dict[str, float | str] = {}
+    measures: dict[str, float | str] = {}  # Over several trials: the median, or the commonest text.
+    rates: Rates = {}
+    repeats: list[Trial] = []  # Empty when the probe ran once; `trials` covers both cases.
+    retries: int = 0  # Trials run again because the baseline passed where they verified nothing.
+    # How often a fault that the baseline shows only in other probes came back when tried again.
+    rechecks: dict[str, Rate] = {}
+    fields: list[int] = []  # Positions in the provider's `fields`.
+
+    @property
+    def trials(self) -> list[Trial]:
+        if self.repeats:
+            return self.repeats
+        rules = {finding.rule: finding.exchange for finding in reversed(self.findings)}
+        return [Trial(verdict=self.verdict, rules=rules, seconds=self.seconds, measures=self.measures)]
+
+    @property
+    def tally(self) -> Counter[Verdict]:
+        return Counter(trial.verdict for trial in self.trials)
+
+    @property
+    def name(self) -> str:
+        """The probe's id without its parameters and variant."""
+        return self.probe.partition("[")[0]
+
+    def rate_of(self, rule: str) -> Rate:
+        """In how many trials `rule` was broken, of those that reached the provider."""
+        reached = [t for t in self.trials if t.verdict is not Verdict.UNREACHABLE or rule in t.rules]
+        return Rate(sum(rule in trial.rules for trial in reached), len(reached))
 
 
 class ProviderInfo(Struct, kw_only=True):
@@ -46,6 +89,8 @@ class ProviderInfo(Struct, kw_only=True):
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    settings: JsonObject = {}  # What shaped its requests, once the first request had settled them.
+    fields: list[str] = []  # "PATH TYPE" for each field seen in a response.
 
     @property
     def label(self) -> str:
@@ -60,6 +105,10 @@ class Run(Struct, kw_only=True):
     seconds: float = 0
     version: str = ""
     partial: bool = False  # Some selected probe has no result.
+    repeat: int = 1
+    replay_of: str | None = None
+    rules: list[str] = []  # Every rule that was in force.
+    gate: Gate | None = None  # With a baseline or a policy.
 
     def results_of(self, provider: str) -> list[Result]:
         return [result for result in self.results if result.provider == provider]
