@@ -26,7 +26,7 @@ _WORDS = {
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,400})(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", f"{_TAG}str", f"{_TAG}python/unicode", f"{_TAG}python/str")
-_PLAIN_TAGS = tuple(f"{_TAG}{kind}" for kind in ("int", "float", "bool", "null", "map", "seq"))
+_PLAIN_TAGS = tuple(f"{_TAG}{kind}" for kind in ("int", "float", "bool", "null", "map", "seq", "python/tuple"))
 _MERGE = object()
 
 
@@ -88,7 +88,7 @@ class _Builder:
         text, is_plain = event.value, not (event.style or event.tag)
         if self._open and isinstance(self._open[-1].value, dict) and self._open[-1].key is None:
             return _MERGE if is_plain and text == "<<" else text  # As in JSON, a key is always text.
-        if event.tag == f"{_TAG}binary":
+        if event.tag in (f"{_TAG}binary", "!binary"):  # The second is Ruby's.
             return base64.b64decode(text)
         if event.tag in _TEXT_TAGS or (event.style and not event.tag):
             return text
