@@ -128,50 +128,51 @@ def _python_calls(text: str, at: int) -> tuple[list[Draft], int]:
 def _parameters(
     family: Family, tags: Parameters, draft: Draft, schema: JsonObject, text: str, at: int
 ) -> int:
-    properties = declared_properties(schema)
-    call_closer = "|".join(filter(None, (family.closer, family.section_closer)))
-    # Nothing is escaped, so a tag ends a value only where the markup goes on properly after it.
-    any_opener = re.sub(r"\(\?P<\w+>", "(?:", tags.opener)
-    value_end = re.compile(
-        rf"(?P<closer>{tags.closer})(?=\s*+(?:{any_opener}|{call_closer}|\Z))|{tags.opener}"
-        rf"|(?:{family.closer})(?=\s*+(?:{family.section_closer or family.closer}|\Z))"
-    )
     while opener := match(tags.opener, text, at):
-        end = value_end.search(text, opener.end())
-        if not end:
-            raise unreadable("truncated", "the text ends inside an argument", text, len(text))
-        raw = text[opener.end() : end.start()]
-        if not end["closer"]:
-            follows_line = tags.padded and raw.endswith("\n") and not re.search(tags.closer, raw)
-            if not follows_line or (end["key"] is not None and end["key"] not in properties):
-                raise unreadable("ambiguous", "an argument is not closed, or holds markup", text, end.start())
-            draft.repairs.add("missing-closing-marker")
-        if tags.padded:
-            newline = "\r\n" if raw.startswith("\r\n") else "\n"
-            raw = raw.removeprefix(newline).removesuffix(newline)
-        if family.bent and re.search(family.bent, opener[0] + (end["closer"] or "")):
-            draft.repairs.add("bent-marker")
+        raw, at = _raw_value(family, tags, opener, schema, draft.repairs)
         key = opener["key"].strip()
         if family.name == "kimi-k3":
             key = key.replace("&quot;", '"').replace("&amp;", "&")
         stated_type = opener.groupdict().get("type")
         if stated_type is None:
-            described = properties.get(
-                declared_key(key, properties), schema.get("additionalProperties", True)
-            )
-            value = _typed_by_schema(key, raw, allowed_types(described, schema), draft.repairs)
+            value = _typed_by_schema(key, raw, schema, draft.repairs)
         else:
             value = raw if stated_type == tags.string_type else _decoded(key, raw, draft.repairs)
         if key in draft.arguments:
             if not same(draft.arguments[key], value):
-                raise unreadable("ambiguous", f"the argument {key[:40]!r} has two values", text, end.start())
+                raise unreadable("ambiguous", f"the argument {key[:40]!r} has two values", text, at)
             draft.repairs.add("repeated-key")
         draft.arguments[key] = value
-        at = end.end() if end["closer"] else end.start()
+    call_closer = "|".join(filter(None, (family.closer, family.section_closer)))
     if not match(call_closer, text, at):
         cut = not re.compile(call_closer).search(text, at)
         raise unreadable("truncated" if cut else "ambiguous", "the call is not closed", text, at)
     return at
+
+
+def _raw_value(
+    family: Family, tags: Parameters, opener: re.Match[str], schema: JsonObject, repairs: set[str]
+) -> tuple[str, int]:
+    """Nothing is escaped, so a value that holds the family's own tags cannot be told from damaged markup."""
+    text = opener.string
+    call_ends = rf"(?:{family.closer})(?=\s*+(?:{family.section_closer or family.closer}|\Z))"
+    end = re.compile(f"(?P<closer>{tags.closer})|{tags.opener}|{call_ends}").search(text, opener.end())
+    if not end:
+        raise unreadable("truncated", "the text ends inside an argument", text, len(text))
+    raw = text[opener.end() : end.start()]
+    if tags.reserved and re.search(tags.reserved, raw):
+        raise unreadable("ambiguous", "an argument holds markup", text, end.start())
+    if not end["closer"]:
+        next_is_declared = end["key"] is None or end["key"] in declared_properties(schema)
+        if not (tags.padded and raw.endswith("\n") and next_is_declared):
+            raise unreadable("ambiguous", "an argument is not closed, or holds markup", text, end.start())
+        repairs.add("missing-closing-marker")
+    if family.bent and re.search(family.bent, opener[0] + (end["closer"] or "")):
+        repairs.add("bent-marker")
+    if tags.padded:
+        newline = "\r\n" if raw.startswith("\r\n") else "\n"
+        raw = raw.removeprefix(newline).removesuffix(newline)
+    return raw, end.end() if end["closer"] else end.start()
 
 
 def _decoded(key: str, raw: str, repairs: set[str]) -> Json:
@@ -181,7 +182,10 @@ def _decoded(key: str, raw: str, repairs: set[str]) -> Json:
         raise ParseError("ambiguous", f"the argument {key[:40]!r} is not JSON: {error.message}") from None
 
 
-def _typed_by_schema(key: str, raw: str, types: frozenset[str], repairs: set[str]) -> Json:
+def _typed_by_schema(key: str, raw: str, schema: JsonObject, repairs: set[str]) -> Json:
+    properties = declared_properties(schema)
+    described = properties.get(declared_key(key, properties), schema.get("additionalProperties", True))
+    types = allowed_types(described, schema)
     if types == {"string"}:
         return raw
     needed: set[str] = set()

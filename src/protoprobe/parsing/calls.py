@@ -5,6 +5,7 @@ import re
 from protoprobe.parsing.bodies import Draft
 from protoprobe.parsing.families import (
     CALL_OPENER,
+    CALL_REMNANT,
     MARKED_FAMILIES,
     PARAMETER_CLOSER,
     UNMARKED_FAMILIES,
@@ -23,11 +24,15 @@ _LANDMARK = re.compile(
     rf"(?P<think>{REASONING_OPENER})|(?P<thought>{REASONING_CLOSER})|(?P<marked>{CALL_OPENER})"
     rf"|(?P<stray>{PARAMETER_CLOSER})|(?P<block>(?P<fence>`{{3,}}+)\w*+(?![(:\w]))"
     rf"|(?P<code>``(?:[^`\n]|`(?!`))*+``|`[^`\n]*+`)"
+    rf"|(?P<remnant>{CALL_REMNANT})"
+    r"|(?P<blockquote>(?<![^\n])> [^\n]*+)"
     rf"|(?P<unmarked>{_UNMARKED_OPENER})"
 )
 _REPLY_ENDS = r"(?:;|</tool_call>|</s>|<[|｜][\w▁]++[|｜]>|\s)*+\Z"
-_SENTENCE_GOES_ON = re.compile(r"""[ \t]*+(?!call:)[\w"”'`),.。，]""")
+_SENTENCE_GOES_ON = re.compile(r"""(?:<\|eo[mt]_id\|>)?[ \t]*+(?!call:)[\w"”'`),.。，]""")
 _NAMED_TOOL = re.compile(r"""name["']\s*+:\s*+["']([\w.-]++)["']|call:([\w.-]++)\{|(?<![\w.-])([\w.-]++)\(""")
+_BEFORE_A_CALL = ("\n", ">", "}", "```", ".", "!", "。", "！")
+_ARGUMENTS_KEY = re.compile('"(?:arguments|parameters)"')
 _OBJECT = {"type": "object"}
 
 
@@ -55,6 +60,7 @@ class _Search:
         self.unread: int | None = None
         """The position of markup that is part of no call."""
         self.answer_start = 0
+        self.last_call_end = 0
 
     def calls(self) -> list[ParsedCall]:
         at = self._start_answer(0)
@@ -90,6 +96,10 @@ class _Search:
             return self._start_answer(end)
         if kind == "stray" and self.found:
             self.unread = start
+        if kind == "remnant" and self.text[start - 1 : start] != " ":  # After a space it is a mention.
+            if self.text[self.last_call_end : start].strip():
+                self.unread = start
+            self.last_call_end = end
         return end
 
     def _start_answer(self, at: int) -> int:
@@ -119,12 +129,19 @@ class _Search:
     def _marked(self, start: int) -> int | None:
         text = self.text
         before = text[max(start - 40, 0) : start].rstrip(" \t")
-        in_sentence = start > self.answer_start and not before.endswith(("\n", ">", "```"))
+        in_sentence = start > self.answer_start and not before.endswith(_BEFORE_A_CALL)
         for family in MARKED_FAMILIES:
-            if section := read_section(family, self.tools, text, start):
+            try:
+                section = read_section(family, self.tools, text, start)
+            except Unreadable as error:
+                if in_sentence and self._is_sketch(start, error):
+                    return error.position
+                raise
+            if section:
                 drafts, end = section
                 if not (in_sentence and _SENTENCE_GOES_ON.match(text, end)):
                     self.found += [(family, draft) for draft in drafts]
+                self.last_call_end = end
                 return end
         if is_cut_opener(text, start):
             raise unreadable("truncated", "the text ends inside a call's opening markup", text, len(text))
@@ -139,8 +156,7 @@ class _Search:
             try:
                 section = read_section(family, self.tools, text, start)
             except Unreadable as error:
-                named = _NAMED_TOOL.search(text, start, error.position + 1)
-                if named and named[named.lastindex or 0] in self.tools and not self._is_aside(start, error):
+                if self._is_attempt(start, error):
                     raise
                 return max(error.position, start + 1)
             if not section:
@@ -148,19 +164,30 @@ class _Search:
             drafts, end = section
             after_prose = not fenced and start > self.answer_start
             is_code = after_prose and "missing-list-brackets" in drafts[0].repairs
-            is_last = fenced or match(_REPLY_ENDS, text, end)
-            if is_last and not is_code and any(draft.name in self.tools for draft in drafts):
+            is_closed = family.closer and "missing-closing-marker" not in drafts[0].repairs
+            is_delimited = fenced or is_closed or match(_REPLY_ENDS, text, end)
+            if is_delimited and not is_code and any(draft.name in self.tools for draft in drafts):
+                if earlier := _ARGUMENTS_KEY.search(text, max(self.answer_start, self.last_call_end), start):
+                    self.unread = earlier.start()  # An earlier call, too damaged to be seen as one.
+                self.last_call_end = end
                 for draft in drafts:
                     draft.repairs.update(["surrounding-prose"] if after_prose else [])
                     self.found.append((family, draft))
             return end
         return None
 
-    def _is_aside(self, start: int, error: Unreadable) -> bool:
-        """Whether unreadable text is more likely a signature, such as `search(query)`, than a call."""
-        return error.reason != "truncated" and not self.text[start : error.position].lstrip().startswith(
-            ("[", "{")
-        )
+    def _is_sketch(self, start: int, error: Unreadable) -> bool:
+        """Whether unreadable markup only shows the format, as <tool_call>{...}</tool_call> does."""
+        written = self.text[start : error.position]
+        return error.position < len(self.text) and not any(name in written for name in self.tools)
+
+    def _is_attempt(self, start: int, error: Unreadable) -> bool:
+        """Whether unreadable text with no marker was meant as a call, unlike the signature `search(query)`."""
+        written = self.text[start : error.position + 1].lstrip()
+        named = _NAMED_TOOL.search(written)
+        if not named or named[named.lastindex or 0] not in self.tools:
+            return False
+        return error.reason == "truncated" or written.startswith(("[", "{"))
 
     def _declared(self, name: str) -> str | None:
         unprefixed = name.removeprefix("functions.")

@@ -15,6 +15,8 @@ class Parameters:
     """The `type` that means raw text; any other means JSON."""
     padded: bool = False
     """One newline at each end of a value belongs to the markup."""
+    reserved: str = ""
+    """Pieces of markup that no value holds."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,11 @@ MARKED_FAMILIES = (
     Family(
         "glm",
         rf"<tool_call>\s*+{_NAME}(?=\s*+(?:<arg_key>|</tool_call>|\{{))",
-        Parameters(rf"<arg_key>{_KEY}</arg_key>(?:\s|\\n)*+<arg_value>", "</arg_value>"),
+        Parameters(
+            rf"<arg_key>{_KEY}</arg_key>(?:\s|\\n)*+<arg_value>",
+            "</arg_value>",
+            reserved="</?arg_(?:key|value)>",
+        ),
         "</tool_call>",
     ),
     Family("pythonic", rf"<tool_call>{_STARTS_PYTHON}", "python", "</tool_call>", bent="<tool_call>"),
@@ -87,10 +93,10 @@ MARKED_FAMILIES = (
         "deepseek-v3",
         rf"{_deepseek('tool call begin')}function{_deepseek('tool sep')}{_NAME}\s*+```(?:json)?",
         "object",
-        rf"```\s*+{_deepseek('tool call end')}",
+        rf"```(?:\s*+{_deepseek('tool call end')})?",
         _deepseek("tool calls begin"),
         _deepseek("tool calls end"),
-        bent=r"\||tool_(?:calls?_(?:begin|end)|sep)｜",
+        bent=r"\||tool_(?:calls?_(?:begin|end)|sep)｜|\A\s*```\Z",
     ),
     Family(
         "deepseek-v3.1",
@@ -134,6 +140,7 @@ MARKED_FAMILIES = (
             rf"<{_DSML}parameter name={_quoted('key')}(?: string={_quoted('type')})?\s*+>",
             rf"</{_DSML}parameter>",
             string_type="true",
+            reserved=_DSML,
         ),
         rf"</{_DSML}invoke>",
         f"<{_DSML_SECTION}",
@@ -147,6 +154,7 @@ MARKED_FAMILIES = (
             r'<\|open\|>argument key="(?P<key>[^"<\n]*+)"(?: type="(?P<type>\w++)")?<\|sep\|>',
             r"<\|close\|>argument<\|sep\|>",
             string_type="string",
+            reserved=r"<\|(?:open|close|sep)\|>",
         ),
         r"<\|close\|>call<\|sep\|>",
         r"<\|open\|>tools<\|sep\|>",
@@ -174,6 +182,11 @@ CALL_OPENER = (
 PARAMETER_CLOSER = "|".join(
     family.body.closer for family in MARKED_FAMILIES if isinstance(family.body, Parameters)
 )
+
+CALL_REMNANT = (
+    r"</tool_call>|</function>|<tool_call\|>|\[ARGS\]|<\|tool_call_end\|>|<\|call\|>|<｜tool▁call▁end｜>"
+)
+"""What is left of a call whose opening marker is lost."""
 
 
 def match(pattern: str, text: str, at: int) -> re.Match[str] | None:

@@ -2,13 +2,12 @@
 
 import re
 
-from protoprobe.core.jsontext import Json, JsonObject
+from protoprobe.core.jsontext import Json, JsonObject, loads
 from protoprobe.parsing.results import MAX_DEPTH, Unreadable, same, too_deep, unreadable
 from protoprobe.parsing.strict import to_number
 from protoprobe.parsing.strings import (
     CLOSING_QUOTE,
     GEMMA_QUOTE,
-    QUOTES,
     quote_repair,
     read_string,
     unescape,
@@ -22,6 +21,9 @@ _PLAIN_SCALAR = re.compile(
     r"""(?:"([^"\\\x00-\x1f]*+)(?<![(\[=])"|'([^'\\\x00-\x1f]*+)(?<![(\[=])'"""
     r"|(-?(?:0|[1-9][0-9]{0,17}+))|(-?(?:0|[1-9][0-9]{0,17}+)\.[0-9]++)|(true|false|null))(?=[,}\]\n])"
 )
+_ESCAPED_STRING = re.compile(
+    r'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+(?<![(\[=])"(?=[,}\]\n])'
+)
 _PLAIN_COMMA = re.compile(rf""",{_SPACE}(?=["'\w{{\[-])""")
 _WHITE = re.compile(_SPACE)
 
@@ -32,15 +34,17 @@ _FILLER = re.compile(
 _FILLER_STARTS = frozenset("/#<\\\ufeff\u200b\u200c\u200d\u2060")
 _ELISION = re.compile(r"(?://|#|/\*|<!--)?\s*+(?:\.\.\.|…)")
 _KEY = re.compile(
-    r""""((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'|[“”‘`＂「]([^"“”’`＂」\n]*+)["“”’`＂」]"""
+    r""""((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'|[“”‘＂「]((?:[^"“”’＂」\\\n]|\\.)*+)["“”’＂」]"""
     r'|<\|"\|>([^<\n]*+)<\|"\|>|([\w$][\w$.-]*+)'
 )
-_COLON = re.compile(r"[:：]|=>?")
+_COLON = re.compile(rf"([:：]|=>?){_SPACE}")
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]++)?(?![\w.+-])")
 _JSON_NUMBER = re.compile(r"-?[0-9]++(?:\.[0-9]++)?(?:[eE].*)?")
 _WORD = re.compile(r"[A-Za-z]++\b")
 _LITERALS = {"true": True, "false": False, "null": None, "none": None}
-_CUT_TOKEN = re.compile(rf"(?:[{QUOTES}][^{QUOTES}’」\n]*+|[\w.+-]*+|/|\\|<[|\"]*+)\s*+\Z")
+_CUT_TOKEN = re.compile(
+    r"""(?:"(?:[^"\\\n]|\\.?)*+|'(?:[^'\\\n]|\\.?)*+|[“‘][^“”’\n]*+|[\w.+-]*+|/|\\|<[|"]*+)\s*+\Z"""
+)
 _OUTPUT_ENDS = re.compile(r"\Z|```|</?\w|<[|｜]")
 _FULL_WIDTH = {"｛": "{", "｝": "}", "［": "[", "］": "]", "，": ","}
 
@@ -68,6 +72,8 @@ class Reader:
             if kind <= 2:
                 return token, plain.end()
             return int(token) if kind == 3 else float(token) if kind == 4 else _LITERALS[token], plain.end()
+        if escaped := _ESCAPED_STRING.match(text, at):
+            return loads(escaped[0]), escaped.end()
         at, char = self._peek(at)
         if char == "{":
             return self.members(at + 1, "}")
@@ -197,8 +203,8 @@ class Reader:
         colon = _COLON.match(text, at)
         if not colon:
             raise self._stuck(at, "expected ':'")
-        if colon[0] != ":":
-            self.repairs.add("full-width-punctuation" if colon[0] == "：" else "equals-sign")
+        if colon[1] != ":":
+            self.repairs.add("full-width-punctuation" if colon[1] == "：" else "equals-sign")
         return key, colon.end()
 
     def _number_or_literal(self, at: int) -> tuple[Json, int]:

@@ -13,7 +13,7 @@ _LANDMARK = re.compile(
     r"(?=[<\[\]{}｛｝［］`~\"'a\n])"  # Lets the engine skip ordinary prose quickly.
     rf"(?:(?P<think>{REASONING_OPENER})|(?P<thought>{REASONING_CLOSER})|(?P<open>[\[{{｛［])"
     r"|(?P<close>[\]}｝］])|(?P<fence>(?:`{3,}+|~{3,}+)[\w-]*+)|(?P<paragraph>\n\n)"
-    r"""|(?P<member>["']:\s*+(?:["'\d-]|true|false|null)))"""
+    r"""|(?P<member>["']:\s*+(?=["'\d\[{-]|true|false|null)))"""
 )
 _REASONING_CLOSER = re.compile(REASONING_CLOSER)
 _BLANK = re.compile(r"[\s\ufeff\u200b]*+")
@@ -21,7 +21,11 @@ _ONLY_SCALAR = re.compile(r"[\w.+-]++(?=\s*+(?:```\s*+)?\Z)")
 _FIRST_KEY = re.compile(r'"[^"\n]*+"\s*+:\s*+(?:["\[{\d-]|true|false|null)')
 _SEEMS_JSON = re.compile(r"""["'“:：]""")
 _EXTRA_CLOSERS = re.compile(r"(?:\s*+[\]}])++")
-_CARRIES_ON = re.compile(r"""\s*+(?:[,，]\s*+(?:["'“\d]|\w++:\s*+["'\d\[{])|:\s*+["'\d\[{])""")
+_CARRIES_ON = re.compile(
+    r"""\s*+(?:[,，]\s*+(?:["'“\d]|\w++:\s*+["'\d\[{])|:\s*+["'\d\[{])|[^\s"'`<{\[]++["']|\\(?!n)"""
+)
+_AFTER_KEY = re.compile(r"""[,{]\s*+["']\w++["']:\s*+\Z""")
+_JSON_IN_QUOTES = re.compile(r"""["'][\[{\s]++\"""")
 _LINE_ENDS = re.compile(r"[ \t\r]*+(?:\n|```|\Z)")
 _STRICT_ATTEMPTS = 4  # Each failure costs a pass over the text before it.
 
@@ -40,7 +44,7 @@ class Candidate:
 class Scan:
     """One pass over `text`. Raises ParseError if something that seems to be JSON cannot be read."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, starts_valid: bool) -> None:
         self.text = text
         self.candidates: list[Candidate] = []
         self.wrappers: set[str] = set()
@@ -48,7 +52,9 @@ class Scan:
         self.debris: int | None = None
         """The position of a piece of JSON that belongs to no candidate."""
         self._open_brackets = 0
+        self._beside_value = False
         self._strict_attempts = _STRICT_ATTEMPTS
+        self._starts_valid = starts_valid
         at = self._start_of_answer(0)
         while landmark := _LANDMARK.search(text, at):
             self._note_prose(at, landmark.start())
@@ -67,18 +73,18 @@ class Scan:
             return self._start_of_answer(after)
         if kind == "thought":  # The opener was in the prompt: all so far was reasoning.
             self.candidates, self.wrappers, self.debris = [], {"reasoning"}, None
-            self._open_brackets = 0
+            self._open_brackets, self._beside_value = 0, False
             return self._start_of_answer(end)
         if kind == "fence":
             self.wrappers.add("fenced")
-            self._open_brackets = 0
+            self._open_brackets, self._beside_value = 0, False
             return self._start_of_answer(end)
         if kind == "paragraph":
-            self._open_brackets = 0
+            self._open_brackets, self._beside_value = 0, False
         elif kind == "close" and self._open_brackets:
             self._open_brackets -= 1
-        elif self.debris is None:
-            self.debris = start
+        elif self.debris is None and (kind == "close" or self._beside_value):
+            self.debris = start  # Further off, "key": value is more likely an explanation.
         return end
 
     def _start_of_answer(self, at: int) -> int:
@@ -91,15 +97,23 @@ class Scan:
             return start
         if _FIRST_KEY.match(text, start):
             return self._read(start, braceless=True)
-        if not text.startswith(('"', "'"), start) and not _ONLY_SCALAR.match(text, start):
+        if _JSON_IN_QUOTES.match(text, start):
+            if (
+                text[start] == "'" and "\\" in text
+            ):  # A shell's quotes keep backslashes; Python's double them.
+                raise ParseError("ambiguous", "the escapes may belong to the JSON or to the quotes round it")
             return start
+        if text.startswith(('"', "'"), start) or _ONLY_SCALAR.match(text, start):
+            return self._read_scalar(start)
+        return start
+
+    def _read_scalar(self, start: int) -> int:
+        text = self.text
         reader = Reader(text)
         try:
             value, end = reader.value(start)
         except Unreadable as error:
-            if text[start] not in "\"'":
-                return start
-            return self._after_broken(error)
+            return self._after_broken(error) if text.startswith(('"', "'{", "'["), start) else start
         after = _skip(_BLANK, text, end)
         if after < len(text) and not text.startswith("```", after):
             return start if text[start] not in "\"'" or text[start + 1] in "[{" else end
@@ -112,7 +126,7 @@ class Scan:
         text = self.text
         reader = Reader(text)
         found = None
-        if self._strict_attempts and not braceless:
+        if self._strict_attempts and not braceless and (start or self._starts_valid):
             found = read_strict(text, start)
             self._strict_attempts -= found is None
         try:
@@ -126,7 +140,8 @@ class Scan:
         if braceless:
             reader.repairs.add("missing-opening-brace")
         inline = not (_starts_line(text, start) and _LINE_ENDS.match(text, end))
-        nested = self._open_brackets > 0
+        nested = self._open_brackets > 0 or bool(_AFTER_KEY.search(text, max(start - 60, 0), start))
+        self._beside_value = not is_citation(value)
         self.candidates.append(Candidate(value, reader.repairs, inline, nested, reader.unclosed))
         if nested:
             return end
@@ -142,7 +157,8 @@ class Scan:
     def _after_broken(self, error: Unreadable) -> int:
         """A broken value may be the real answer, so nothing else will do; unless it was only a draft."""
         closer = _REASONING_CLOSER.search(self.text, error.position)
-        if not closer:
+        # Reasoning starts with words. Without any, the closer is more likely inside one of the value's strings.
+        if not closer or "surrounding-prose" not in self.wrappers:
             raise ParseError(error.reason, error.message) from None
         return closer.start()
 

@@ -7,6 +7,8 @@ from typing import NoReturn
 from protoprobe.core.jsontext import Json, JsonObject
 from protoprobe.parsing.results import MAX_DEPTH, ParseError, too_deep
 
+_CONTAINERS = frozenset([dict, list])
+
 
 def read_strict(text: str, start: int) -> tuple[Json, int] | None:
     """The valid JSON value at `start` and its end, or None to leave it to the tolerant reader.
@@ -23,12 +25,16 @@ def read_strict(text: str, start: int) -> tuple[Json, int] | None:
 
 
 def check_depth(value: Json) -> None:
-    level = [value]
+    level: list[Json] = [[value]]
     for _ in range(MAX_DEPTH + 1):
-        containers = [item for item in level if isinstance(item, (dict, list))]
-        if not containers:
+        level = [
+            child
+            for container in level
+            for child in (container.values() if isinstance(container, dict) else container)
+            if type(child) in _CONTAINERS
+        ]
+        if not level:
             return
-        level = [child for item in containers for child in (item.values() if type(item) is dict else item)]
     raise too_deep()
 
 

@@ -15,8 +15,8 @@ _TRIPLE_QUOTED = re.compile(r"""("{3}|'{3})((?:\\.|(?!\1)[^\\])*+)\1""", re.DOTA
 
 # What the grammar allows after a string, by the bracket that closes its container.
 _GAP = r"(?:\s++(?://.*+|#.*+|/\*(?s:.*?)\*/)?+)*+"
-_QUOTED_KEY = rf"[{QUOTES}][^{QUOTES}’」\n]*+[{QUOTES}’」]\s*+[:：=]"
-_MEMBER = rf"{_QUOTED_KEY}|[\w$-]++\s*+[:：=]"
+_QUOTED_KEY = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[“”‘＂「][^“”’＂」\n]*+[“”’＂」])\s*+[:：=]"""
+_MEMBER = rf"{_QUOTED_KEY}|[\w$-]++\s*+[:：=]|[{QUOTES}][^{QUOTES}]{{100,}}+\Z"
 _ELEMENT = rf"[{QUOTES}\[{{(\d-]|(?i:true|false|null|none)\b"
 _END = r"\Z|```|</tool_call>|<[|｜]"
 _CONTINUES = {
@@ -31,13 +31,15 @@ _LOOKAHEAD = 200  # Bounded, so that a string of many quotes takes linear time.
 _OPENS_QUOTATION = re.compile(
     r"(?<=[(\[=]).|(?:(?<![A-Za-z0-9])|(?<=\W[fbr])).(?![\s,，:：;)\]}］｝]|\\[nrt])", re.DOTALL
 )
-_INCH_MARK = re.compile(r'(?<=\d)"(?= ?[^\W\d]|["),.])')
+_INCH_MARK = re.compile(r'(?<=\d)"(?=,? ?[^\W\d]|[").])')
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 _PLURAL_POSSESSIVE = re.compile(r"(?<=s)['’](?= \w)")
 _STARTS_WORD = re.compile(r"(?<=\s).\w")
 
 _KEY_INSIDE = re.compile(rf"(?<!\\)[{QUOTES}’」]\s*+[:：]|[,，]\s*+[\w$]++\s*+[:=]\s*+[{QUOTES}]")
 _ELEMENTS_INSIDE = re.compile(rf"(?<!\\)[{QUOTES}’」][\s\])]*+[,，\n][\s\[(]*+[{QUOTES}]")
+# Doubled quotes may be a slip or a quotation; and JSON pasted into a string keeps escapes of its own.
+_QUOTED_TWICE = re.compile(r'""(?:\\.|[^"\\])*+""|"[\[{]++\s*+"[^\\]*+\\.*', re.DOTALL)
 
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _ESCAPE = re.compile(
@@ -101,6 +103,10 @@ def _find_end(text: str, start: int, closer: str, repairs: set[str]) -> int:
     if has_inner_quotes:
         if _swallows_structure(text[start + 1 : at], closer):
             raise unreadable("ambiguous", "unescaped quotes leave the end of a string unclear", text, at)
+        if _QUOTED_TWICE.fullmatch(text, start, at + 1):
+            raise unreadable(
+                "ambiguous", "it is unclear which quotes and escapes are the string's own", text, at
+            )
         repairs.add("unescaped-quotes")
     return at
 

@@ -9,7 +9,8 @@ from protoprobe.parsing.scanning import Candidate, Scan, is_citation
 from protoprobe.parsing.strict import read_strict
 from protoprobe.parsing.validation import TYPE_NAMES, allowed_types
 
-_ESCAPED_THROUGHOUT = re.compile(r'(?:[\[{\s]|\\n)++\\"')
+_ESCAPED_THROUGHOUT = re.compile(r'(?:[\[{\s]|\\n){1,40}+\\"')
+_JSON_STARTS = frozenset('{["-0123456789tfn')
 
 
 def parse_json(text: str, schema: JsonObject | None = None) -> Parsed:
@@ -20,24 +21,26 @@ def parse_json(text: str, schema: JsonObject | None = None) -> Parsed:
     """
     check_length(text)
     repairs: set[str] = set()
-    bare = text.strip(" \t\r\n")
-    if _ESCAPED_THROUGHOUT.match(bare) and (inner := _valid_json(f'"{bare}"')):
-        text = bare = inner.value
+    text = text.strip(" \t\r\n")
+    if (
+        _ESCAPED_THROUGHOUT.match(text)
+        and (inner := read_strict(f'"{text}"', 0))
+        and inner[1] == len(text) + 2
+    ):
+        text = inner[0]
         repairs.add("escaped-quotes")
-    if valid := _valid_json(bare):
-        value = valid.value if schema is None else fit(valid.value, schema, repairs)
+    found = read_strict(text, 0) if text[:1] in _JSON_STARTS else None
+    if found and found[1] == len(text):
+        value = found[0]
     else:
-        value = _recover(text, schema, repairs)
+        value = _recover(Scan(text, starts_valid=found is not None), schema, repairs)
+    if schema is not None:
+        value = fit(value, schema, repairs)
     return Parsed(value, tuple(sorted(repairs)))
 
 
-def _valid_json(text: str) -> Parsed | None:
-    found = read_strict(text, 0) if text[-1:] != "`" else None
-    return Parsed(found[0]) if found and found[1] == len(text) else None
-
-
-def _recover(text: str, schema: JsonObject | None, repairs: set[str]) -> Json:
-    scan = Scan(text)
+def _recover(scan: Scan, schema: JsonObject | None, repairs: set[str]) -> Json:
+    text = scan.text
     answers = _answers(scan.candidates, schema)
     if not answers:
         raise ParseError("no-json", f"no JSON value in {excerpt(text[:100])}")
@@ -46,7 +49,7 @@ def _recover(text: str, schema: JsonObject | None, repairs: set[str]) -> Json:
     repairs |= scan.wrappers
     if len(answers) < len(scan.candidates):
         repairs.add("surrounding-prose")
-    if any(answer.value == {} for answer in answers) and any(answer.value for answer in answers):
+    if len(answers) > 1 and {answer.value == {} for answer in answers} == {True, False}:
         answers = [answer for answer in answers if answer.value != {}]
         repairs.add("empty-object")  # What a stream's placeholder leaves when deltas are appended to it.
     for answer in answers:
@@ -56,13 +59,13 @@ def _recover(text: str, schema: JsonObject | None, repairs: set[str]) -> Json:
             if not is_full(answer.value, schema):
                 raise ParseError("truncated", "the object is not closed, and may have had more members")
             repairs.add("missing-closing-brace")
-        if not same(answer.value, answers[0].value):
+        if answer is not answers[0] and not same(answer.value, answers[0].value):
             values = f"{excerpt(answers[0].value, 80)} and {excerpt(answer.value, 80)}"
             raise ParseError("ambiguous", f"there are two different values, {values}")
         repairs |= answer.repairs
     if len(answers) > 1:
         repairs.add("repeated-value")
-    return answers[0].value if schema is None else fit(answers[0].value, schema, repairs)
+    return answers[0].value
 
 
 def _answers(candidates: list[Candidate], schema: JsonObject | None) -> list[Candidate]:
