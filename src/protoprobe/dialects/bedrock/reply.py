@@ -9,7 +9,7 @@ from protoprobe.core.request import Assistant, Call, Echo
 from protoprobe.dialects.bedrock.assembly import Block, content_of, group_blocks
 from protoprobe.dialects.bedrock.eventstream import FAILURE, message_of
 from protoprobe.dialects.loose import as_int, as_object, as_objects, as_text, error_message
-from protoprobe.dialects.ollama.object_calls import call_from
+from protoprobe.dialects.object_calls import call_from
 
 NAME = "bedrock"
 

@@ -19,9 +19,8 @@ from protoprobe.core.request import (
     User,
 )
 from protoprobe.dialects.bedrock.reply import NAME
-from protoprobe.dialects.gemini.request_writer import split_system
-from protoprobe.dialects.ollama.object_calls import sent_arguments
-from protoprobe.dialects.ollama.request import present
+from protoprobe.dialects.object_calls import sent_arguments
+from protoprobe.dialects.writing import present, split_system
 
 # Converse has no switch of its own. This is Claude's, which other models refuse.
 _THINKING = {True: {"thinking": {"type": "adaptive"}}, False: {"thinking": {"type": "disabled"}}, None: None}

@@ -9,8 +9,8 @@ from protoprobe.dialects.base import Draft
 from protoprobe.dialects.bedrock.eventstream import CONTENT_TYPE
 from protoprobe.dialects.bedrock.request_writer import write_blocks
 from protoprobe.dialects.framing import pieces
-from protoprobe.dialects.ollama.object_calls import served_arguments, served_calls
-from protoprobe.dialects.ollama.request import present
+from protoprobe.dialects.object_calls import served_arguments, served_calls
+from protoprobe.dialects.writing import present
 
 _REASONS = {
     Finish.STOP: "end_turn",

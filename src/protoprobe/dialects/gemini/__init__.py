@@ -5,7 +5,6 @@ from dataclasses import replace
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.reading import Reading, Traits
 from protoprobe.dialects.base import Dialect
-from protoprobe.dialects.framing import frame_event
 from protoprobe.dialects.gemini import framing, reply, request_reader, request_writer, rules, serve
 
 __all__ = ["DIALECT", "rules"]
@@ -34,5 +33,5 @@ DIALECT = _Gemini(
     base_path="/v1beta",
     write_reply=serve.write_reply,
     write_error=serve.write_error,
-    frame=frame_event,
+    frame=framing.frame,
 )

@@ -3,9 +3,9 @@
 import re
 
 from protoprobe.core.exchange import Exchange
-from protoprobe.core.jsontext import dumps, loads
+from protoprobe.core.jsontext import Json, dumps, loads
 from protoprobe.core.reading import Body, Event
-from protoprobe.dialects.framing import parse_event, read_json, read_json_or_events, text_of
+from protoprobe.dialects.framing import frame_event, parse_event, read_json, read_json_or_events, text_of
 
 _ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
 _BARE_OBJECT = re.compile(r"^\{", re.MULTILINE)
@@ -23,6 +23,11 @@ def read_body(exchange: Exchange) -> Body:
         number = len(body.events) + (body.done_at is not None)
         body.events.append(parse_event(number, None, bare))
     return body
+
+
+def frame(event: Json) -> bytes:
+    """Bytes go out as they are."""
+    return event if isinstance(event, bytes) else frame_event(event)
 
 
 def split_bare_object(stream: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from protoprobe.core.request import Assistant, Echo
 from protoprobe.dialects.gemini.assembly import join_parts
 from protoprobe.dialects.gemini.fields import fields, repeated
 from protoprobe.dialects.loose import as_int, as_object, as_objects, as_text, error_message, join_surrogates
-from protoprobe.dialects.ollama.object_calls import call_from
+from protoprobe.dialects.object_calls import call_from
 
 NAME = "gemini"
 
@@ -62,7 +62,7 @@ def read(body: Body) -> tuple[Reply, Wire]:
         other_calls=sum(key in HOSTED_OUTPUT for part in parts for key in fields(part)),
         reasoning=turn.reasoning,
         signature=turn.signature,
-        finish=Finish.FILTERED if is_blocked else _read_finish(candidates, turn),
+        finish=_read_finish(candidates, turn) or (Finish.FILTERED if is_blocked else None),
         usage=next(filter(None, usages), Usage() if is_blocked else None),
         error=next(filter(None, map(error_message, chunks)), None),
         # A turn with no parts would be refused if it went back.

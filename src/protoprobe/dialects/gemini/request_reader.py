@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from urllib.parse import unquote
 
 from protoprobe.core.jsontext import Json, JsonObject, dumps
@@ -10,7 +11,7 @@ from protoprobe.dialects.gemini.fields import fields, repeated
 from protoprobe.dialects.gemini.openapi import json_schema
 from protoprobe.dialects.gemini.reply import parts_of, read_turn, text_of
 from protoprobe.dialects.loose import as_int, as_number, as_object, as_text
-from protoprobe.dialects.ollama.pairing import paired
+from protoprobe.dialects.pairing import paired
 
 ROUTE = re.compile(r"/(?:models|tunedModels|endpoints)/(.+)(?::|%3[Aa])(?:g|streamG)enerateContent/?$")
 
@@ -33,9 +34,7 @@ def read(url: str, body: Json) -> Request:
     kind = ArrayStreamRequest if stream and not _ASKS_FOR_EVENTS.search(unquote(query)) else Request
     return kind(
         model=unquote(route[1]) if route else "",
-        messages=paired(
-            [*system, *(m for each in repeated(body.get("contents")) for m in _read_content(each))]
-        ),
+        messages=paired([*system, *_read_contents(repeated(body.get("contents")))]),
         tools=[
             _read_tool(fields(function), is_strict)
             for tool in declared
@@ -106,14 +105,19 @@ def _read_thinking(config: JsonObject) -> bool | None:
     return True if config.get("includeThoughts") or config.get("thinkingLevel") else None
 
 
-def _read_content(content: JsonObject) -> Iterator[Message]:
-    role = as_text(content.get("role")).lower()
+def _read_contents(contents: list[JsonObject]) -> Iterator[Message]:
+    for role, run in groupby(contents, lambda content: as_text(content.get("role")).lower()):
+        if role == "model":  # The SDK sends a streamed turn back as one content for each chunk.
+            yield read_turn({"role": role, "parts": [part for content in run for part in parts_of(content)]})
+        else:
+            yield from (message for content in run for message in _read_content(role, content))
+
+
+def _read_content(role: str, content: JsonObject) -> Iterator[Message]:
     parts = [fields(part) for part in parts_of(content)]
     results = [_read_result(fields(part["functionResponse"])) for part in parts if "functionResponse" in part]
-    if role == "model":
-        yield read_turn(content)
     yield from results
-    if role != "model" and (not results or len(results) < len(parts)):
+    if not results or len(results) < len(parts):
         yield User(text_of(parts)) if role in ("user", "") else Stray(role, text_of(parts))
 
 

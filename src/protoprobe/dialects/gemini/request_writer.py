@@ -2,16 +2,16 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from itertools import groupby, takewhile
+from itertools import groupby
 from urllib.parse import quote
 
 from protoprobe.core.errors import Inexpressible
 from protoprobe.core.jsontext import Json, JsonObject
 from protoprobe.core.request import Assistant, Call, Echo, Message, Request, Result, Stray, System, Tool, User
 from protoprobe.dialects.gemini.reply import NAME
-from protoprobe.dialects.ollama.object_calls import sent_arguments
-from protoprobe.dialects.ollama.pairing import wire_id
-from protoprobe.dialects.ollama.request import present
+from protoprobe.dialects.object_calls import sent_arguments
+from protoprobe.dialects.pairing import wire_id
+from protoprobe.dialects.writing import present, split_system
 
 # Gemini 3 refuses a call that has no signature. This is the one that Google offers for calls it did not make.
 PLACEHOLDER_SIGNATURE = b64encode(b"skip_thought_signature_validator").decode()
@@ -45,17 +45,6 @@ def write(request: Request, token_limit_field: str) -> tuple[str, JsonObject]:
         toolConfig=calling and {"functionCallingConfig": calling},
         generationConfig=generation or None,
     )
-
-
-def split_system(messages: Sequence[Message]) -> tuple[list[str], Sequence[Message]]:
-    """The opening system texts, for a dialect that keeps them apart, and the rest of the conversation."""
-    if any(isinstance(message, System) and message.developer for message in messages):
-        raise Inexpressible("a developer message")
-    system = [message.text or "" for message in takewhile(lambda each: isinstance(each, System), messages)]
-    rest = messages[len(system) :]
-    if any(isinstance(message, System) for message in rest):
-        raise Inexpressible("a system message after the conversation has begun")
-    return system, rest
 
 
 def write_call(call: Call, arguments: Json) -> JsonObject:

@@ -1,10 +1,9 @@
 """What a Gemini response must look like, and the grammar of its stream."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 
-from protoprobe.core.jsontext import JsonObject, excerpt
+from protoprobe.core.jsontext import excerpt
 from protoprobe.core.reading import Reading
 from protoprobe.core.request import Tool
 from protoprobe.core.rule import Evidence, On, rule
@@ -61,19 +60,11 @@ def gemini_keys_are_camel_case(seen: Reading) -> Evidence | None:
 
 @gemini_rule("error", breaks="The turn goes back under a role that is refused, or as the user's own words.")
 def gemini_role_is_model(seen: Reading) -> Evidence | None:
-    """A candidate's content has no role other than `model`."""
-    for number, content in _contents(seen):
-        if content.get("role") not in ("model", "", None):
+    """Content that has parts gives the role `model`, at least once in a stream, and never another."""
+    contents = [(n, each["content"]) for n, each in seen.wire.candidates if parts_of(each.get("content"))]
+    for number, content in [(n, each) for n, each in contents if each.get("role")] or contents:
+        if content.get("role") != "model":
             return Evidence(shown(content, "role"), 'role: "model"', number)
-    return None
-
-
-@gemini_rule("warning", breaks="Content that goes back with no role counts as the user's.")
-def gemini_content_has_a_role(seen: Reading) -> Evidence | None:
-    """Content that has parts gives its role."""
-    contents = list(_contents(seen))
-    if contents and not any(content.get("role") for _, content in contents):
-        return Evidence(shown(contents[0][1], "role"), 'role: "model"', contents[0][0])
     return None
 
 
@@ -177,7 +168,3 @@ def gemini_error_has_an_envelope(seen: Reading) -> Evidence | None:
         return None
     received = excerpt(seen.exchange.body.decode(errors="replace"))
     return Evidence(received, "an error object with a numeric code and a message")
-
-
-def _contents(seen: Reading) -> Iterator[tuple[int, JsonObject]]:
-    return ((n, each["content"]) for n, each in seen.wire.candidates if parts_of(each.get("content")))

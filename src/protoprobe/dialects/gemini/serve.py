@@ -9,8 +9,8 @@ from protoprobe.dialects.base import Draft
 from protoprobe.dialects.framing import pieces
 from protoprobe.dialects.gemini.request_reader import ArrayStreamRequest
 from protoprobe.dialects.gemini.request_writer import sign, write_call
-from protoprobe.dialects.ollama.object_calls import served_arguments, served_calls
-from protoprobe.dialects.ollama.request import present
+from protoprobe.dialects.object_calls import served_arguments, served_calls
+from protoprobe.dialects.writing import present
 
 _REASONS = {
     Finish.STOP: "STOP",

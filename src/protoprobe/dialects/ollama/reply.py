@@ -7,7 +7,7 @@ from protoprobe.core.reply import Finish, Reply, Usage
 from protoprobe.core.request import Call, Echo
 from protoprobe.dialects.framing import parse_event, read_json, text_of
 from protoprobe.dialects.loose import as_int, as_object, as_objects, as_text, error_message, join_surrogates
-from protoprobe.dialects.ollama.object_calls import call_from
+from protoprobe.dialects.object_calls import call_from
 
 NAME = "ollama"
 

@@ -17,10 +17,11 @@ from protoprobe.core.request import (
     User,
 )
 from protoprobe.dialects.loose import as_int, as_number, as_object, as_objects, as_text
-from protoprobe.dialects.ollama.object_calls import sent_arguments
-from protoprobe.dialects.ollama.pairing import paired, wire_id
+from protoprobe.dialects.object_calls import sent_arguments
 from protoprobe.dialects.ollama.reply import NAME, asks_for_a_stream, read_calls
 from protoprobe.dialects.openai_chat.request import read_tool, write_tool
+from protoprobe.dialects.pairing import paired, wire_id
+from protoprobe.dialects.writing import present
 
 PATH = "/api/chat"
 TOKEN_LIMIT_FIELD = "num_predict"
@@ -43,11 +44,6 @@ def write(request: Request, token_limit_field: str) -> tuple[str, JsonObject]:
         think=request.thinking,
         stream=request.stream,
     )
-
-
-def present(**fields: Json) -> JsonObject:
-    """The fields that are set."""
-    return {key: value for key, value in fields.items() if value is not None}
 
 
 def write_call(call: Call, index: int, arguments: Json) -> JsonObject:

@@ -7,8 +7,9 @@ from protoprobe.core.reply import Finish, Reply
 from protoprobe.core.request import Request
 from protoprobe.dialects.base import Draft
 from protoprobe.dialects.framing import pieces
-from protoprobe.dialects.ollama.object_calls import served_arguments, served_calls
-from protoprobe.dialects.ollama.request import present, write_call
+from protoprobe.dialects.object_calls import served_arguments, served_calls
+from protoprobe.dialects.ollama.request import write_call
+from protoprobe.dialects.writing import present
 
 STREAM_CONTENT_TYPE = "application/x-ndjson"
 

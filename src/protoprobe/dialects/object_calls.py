@@ -1,4 +1,4 @@
-"""Calls whose arguments travel as a JSON object, not as text. Gemini and Bedrock have them too."""
+"""Calls whose arguments travel as a JSON object, not as text."""
 
 from protoprobe.core.errors import Inexpressible
 from protoprobe.core.jsontext import Json, JsonObject, is_json, loads

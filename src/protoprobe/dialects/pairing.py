@@ -1,4 +1,4 @@
-"""Where ids are optional, a result answers the first open call of its name. Gemini pairs them so too."""
+"""Where ids are optional, a result answers the first open call of its name."""
 
 from collections.abc import Iterable
 from dataclasses import replace
