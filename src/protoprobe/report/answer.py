@@ -1,20 +1,21 @@
 """The answer that every report format opens with."""
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from protoprobe.report.entries import Entry, entries_of
 from protoprobe.report.marks import Tone
-from protoprobe.runs.conclusion import Fault, Status, conclude, counted, faults
+from protoprobe.runs.conclusion import Conclusion, conclude, counted
+from protoprobe.runs.decision import Decision, Status
 from protoprobe.runs.model import ProviderInfo, Result, Run
 
 SIMULATED = "A simulated provider stands in for a real one, and says nothing about any vendor."
 PARTIAL = "This run is partial: it was stopped before its end, so some probes have no result."
+REPLAYED = "This report shows replayed answers: they are from a recording, and may no longer hold."
+MAX_NAMED = 3
 
-_WORDING = {
-    Status.FAILED: (Tone.BAD, "Not safe"),
-    Status.NOT_VERIFIED: (Tone.DOUBT, "Not verified"),
-    Status.VERIFIED: (Tone.GOOD, "No fault found"),
-}
+_TONES = {Status.FAILED: Tone.BAD, Status.NOT_VERIFIED: Tone.DOUBT, Status.VERIFIED: Tone.GOOD}
+_TITLES = {Status.FAILED: "Not safe", Status.NOT_VERIFIED: "Not verified"}
 
 
 @dataclass(frozen=True)
@@ -31,32 +32,76 @@ class Standing:
     provider: ProviderInfo
     answer: Answer
     results: list[Result]
-    faults: list[Fault]
+    entries: list[Entry]
+    decision: Decision | None = None
+    is_traffic: bool = False  # Its results are rules that recorded traffic broke, and not probes.
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.answer.tone is Tone.NEUTRAL
 
 
-def standings(run: Run) -> list[Standing]:
-    return [_standing(run, provider) for provider in run.providers]
+def standings(run: Run, traffic: Mapping[str, Conclusion] | None = None) -> list[Standing]:
+    return [_standing(run, provider, (traffic or {}).get(provider.name)) for provider in run.providers]
 
 
 def headline(providers: list[Standing]) -> Answer:
-    """The worst of the providers' answers."""
-    if not providers:
-        return Answer(*_WORDING[Status.NOT_VERIFIED], "The run holds no provider and no result.")
-    worst = min((each.answer for each in providers), key=lambda answer: list(Tone).index(answer.tone))
-    if len(providers) == 1:
-        return Answer(worst.tone, worst.title, f"{providers[0].provider.label}: {worst.why}")
-    titles = Counter(each.answer.title.lower() for each in providers)
-    tally = ", ".join(f"{number} {title}" for title, number in titles.items())
-    return Answer(worst.tone, worst.title, f"Of {counted(len(providers), 'provider')}: {tally}")
+    """The worst of the answers. A baseline is not on trial."""
+    judged = [each for each in providers if not each.is_baseline]
+    if not judged:
+        return Answer(Tone.DOUBT, _TITLES[Status.NOT_VERIFIED], "The run holds no provider and no result.")
+    worst = worst_first(judged)[0].answer
+    if len(judged) == 1:
+        return Answer(worst.tone, worst.title, f"{judged[0].provider.label}: {worst.why}")
+    names: dict[str, list[str]] = {worst.title: []}
+    for each in judged:
+        names.setdefault(each.answer.title, []).append(each.provider.label)
+    title = worst.title
+    if len(names) > 1:
+        title += f": {len(names[title])} of {len(judged)} providers"
+    return Answer(
+        worst.tone, title, " ".join(f"{words}: {_listed(those)}." for words, those in names.items())
+    )
 
 
-def caveats(run: Run) -> list[str]:
+def worst_first(providers: list[Standing]) -> list[Standing]:
+    return sorted(providers, key=lambda each: (each.is_baseline, list(Tone).index(each.answer.tone)))
+
+
+def caveats(run: Run, providers: list[Standing]) -> list[str]:
+    """What a reader must know before trusting the answer."""
+    stopped = [
+        f"{each.provider.label} was not verified in full: {each.provider.outage}"
+        for each in providers
+        if each.provider.outage and each.provider.outage not in each.answer.why
+    ]
     simulated = any(provider.simulated for provider in run.providers)
-    return [PARTIAL] * run.partial + [SIMULATED] * simulated
+    return (
+        [PARTIAL] * run.partial
+        + stopped[:MAX_NAMED]
+        + [REPLAYED] * bool(run.replay_of)
+        + [SIMULATED] * simulated
+    )
 
 
-def _standing(run: Run, provider: ProviderInfo) -> Standing:
-    conclusion, results = conclude(run, provider), run.results_of(provider.name)
-    tone, title = _WORDING[conclusion.status]
-    why = conclusion.sentence.removeprefix(f"{title.lower()}: ")
-    return Standing(provider, Answer(tone, title, why), results, faults(results))
+def _standing(run: Run, provider: ProviderInfo, traffic: Conclusion | None) -> Standing:
+    results = run.results_of(provider.name)
+    decision = run.gate.decision_for(provider.name) if run.gate else None
+    if decision:
+        answer = _answer(decision, "Safe to switch" if decision.baseline else "Acceptable")
+    elif run.gate and any(other.baseline == provider.name for other in run.gate.decisions):
+        answer = Answer(Tone.NEUTRAL, "Baseline", conclude(run, provider).sentence)
+    else:
+        answer = _answer(traffic or conclude(run, provider), "No fault found")
+    entries = entries_of(results, decision, is_traffic=traffic is not None)
+    return Standing(provider, answer, results, entries, decision, traffic is not None)
+
+
+def _answer(outcome: Conclusion | Decision, when_verified: str) -> Answer:
+    title = _TITLES.get(outcome.status, when_verified)
+    return Answer(_TONES[outcome.status], title, outcome.sentence.removeprefix(f"{title.lower()}: "))
+
+
+def _listed(names: list[str]) -> str:
+    rest = len(names) - MAX_NAMED
+    return ", ".join(names[:MAX_NAMED]) + (f" and {counted(rest, 'other')}" if rest > 0 else "")

@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 
 from protoprobe.core.findings import Level, Verdict
-from protoprobe.report.advice import advice_for
-from protoprobe.report.answer import Standing, caveats, headline, standings
+from protoprobe.gate.statistics import describe_rate
+from protoprobe.report.answer import Standing, caveats, headline, standings, worst_first
 from protoprobe.report.clipping import worst_rows
+from protoprobe.report.entries import QUOTED, Entry
 from protoprobe.report.markdown_text import code, prose, table
 from protoprobe.report.marks import SIGNS
+from protoprobe.report.sentences import drift_text, hidden_drop
 from protoprobe.report.tables import Table, tables_of
-from protoprobe.runs.conclusion import Fault, counted
+from protoprobe.runs.conclusion import counted
+from protoprobe.runs.decision import Decision
 from protoprobe.runs.model import Run
 
 MAX_BYTES = 60_000  # GitHub takes a comment of 65,536 characters.
-MAX_PROVIDERS, MAX_FAULTS, MAX_ROWS, MAX_COLUMNS = 20, 10, 20, 12
+MAX_PROVIDERS, MAX_ROWS, MAX_COLUMNS = 20, 20, 12
+MAX_ENTRIES = 60  # Shared between the providers.
 
 
 def render_markdown(run: Run) -> str:
@@ -35,12 +39,16 @@ def _blocks(run: Run) -> Iterator[str]:
     answer = headline(providers)
     yield f"## {SIGNS[answer.tone]} protoprobe: {answer.title.lower()}"
     yield f"**Why:** {prose(answer.why)}"
-    yield from (f"> {caveat}" for caveat in caveats(run))
+    yield from (f"> **Note:** {prose(caveat)}" for caveat in caveats(run, providers))
     if providers:
         yield _scoreboard(providers[:MAX_PROVIDERS])
     yield from _more(len(providers) - MAX_PROVIDERS, "provider")
-    for standing in providers[:MAX_PROVIDERS]:
-        yield from _faults(standing)
+    shown = worst_first(providers)[:MAX_PROVIDERS]
+    for standing in shown:
+        yield from _entries(standing, MAX_ENTRIES // len(shown), is_alone=not shown[1:])
+    for standing in shown:
+        if standing.decision:
+            yield from map(_folded, _comparisons(standing.decision, standing.provider.label))
     yield from map(_folded, tables_of(run))
 
 
@@ -56,25 +64,46 @@ def _scoreboard(providers: list[Standing]) -> str:
     return table(["Provider", "Answer", *Verdict], rows)
 
 
-def _faults(standing: Standing) -> Iterator[str]:
-    shown = [fault for fault in standing.faults if fault.example.level is not Level.NOTE]
-    yield f"### {SIGNS[standing.answer.tone]} {prose(standing.provider.label)}"
-    yield f"**{standing.answer.title}:** {prose(standing.answer.why)}"
-    if shown:
-        yield "\n".join(map(_fault, shown[:MAX_FAULTS]))
-    yield from _more(len(shown) - MAX_FAULTS, "fault")
+def _entries(standing: Standing, room: int, *, is_alone: bool) -> Iterator[str]:
+    entries = [entry for entry in standing.entries if entry.label != Level.NOTE]
+    if not is_alone:
+        yield f"### {SIGNS[standing.answer.tone]} {prose(standing.provider.label)}"
+        yield f"**{standing.answer.title}:** {prose(standing.answer.why)}"
+    if entries:
+        yield "\n".join(_entry(entry, is_brief=standing.is_baseline) for entry in entries[:room])
+    yield from _more(len(entries) - room, "finding")
 
 
-def _fault(fault: Fault) -> str:
-    finding = fault.example
-    count = counted(len(fault.results), "probe")
-    lines = [
-        f"- **{finding.level}** {code(finding.rule)}, in {count}. {prose(finding.requirement)}".rstrip(),
-        f"  - Seen: {code(finding.message)}",
-        *[f"  - Breaks: {prose(finding.breaks)}"] * bool(finding.breaks),
-        f"  - What to do: {advice_for(finding.rule)}",
-    ]
+def _entry(entry: Entry, *, is_brief: bool) -> str:
+    """A line, and for what needs action, its facts."""
+    subject = f" {code(entry.example.rule)}" if entry.example else ""
+    count = f" ({entry.count})" if entry.count else ""
+    lines = [f"- {SIGNS[entry.tone]} **{entry.label}**{subject}{count}: {prose(entry.title)}"]
+    if entry.is_urgent and not is_brief:
+        lines += [
+            f"  - {name}: {code(fact) if name in QUOTED else prose(fact)}"
+            for name, fact in entry.facts.items()
+        ]
+    elif "Change" in entry.facts:
+        lines.append(f"  - Change: {prose(entry.facts['Change'])}")
     return "\n".join(lines)
+
+
+def _comparisons(decision: Decision, label: str) -> Iterator[Table]:
+    rates = [
+        [
+            change.name,
+            describe_rate(change.baseline),
+            describe_rate(change.candidate),
+            "regression" if change.regressed else hidden_drop(change),
+        ]
+        for change in decision.rates
+    ]
+    if rates:
+        columns = ["Rate", "Baseline", "Candidate", "Judgement"]
+        yield Table(f"Rates of {label}", "Each rate is followed by its 95% interval.", columns, rates)
+    if drift := [[drift_text(each)] for each in decision.drift]:
+        yield Table(f"Drift of {label}", "Response fields that differ from the baseline's.", ["Field"], drift)
 
 
 def _folded(source: Table) -> str:

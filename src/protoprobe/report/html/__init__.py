@@ -5,7 +5,7 @@ The answer, the matrix and the tables are plain HTML. The script only adds the f
 
 import base64
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from protoprobe.core.exchange import Exchange
@@ -16,10 +16,10 @@ from protoprobe.report.html.elements import Content, Html, join, tag
 from protoprobe.report.html.evidence import Evidence
 from protoprobe.report.html.matrix import matrix
 from protoprobe.report.html.overview import banner, cards, scoreboard
-from protoprobe.report.html.plots import latency_plot
+from protoprobe.report.html.plots import latency_plot, rate_plots
 from protoprobe.report.html.tables import table_html
 from protoprobe.report.tables import tables_of
-from protoprobe.runs.conclusion import counted
+from protoprobe.runs.conclusion import Conclusion, counted
 from protoprobe.runs.model import Run
 
 MAX_PROVIDERS = 40
@@ -28,28 +28,53 @@ MAX_ARCHIVE_BYTES = 6_000_000
 _FORBIDDEN = "default-src 'none'; base-uri 'none'; form-action 'none'"
 
 
-def render_html(run: Run, exchanges: Iterable[Exchange]) -> str:
-    """The whole page. `exchanges` is read once, and the page's size is bounded however many there are."""
-    everyone = standings(run)
+def render_html(
+    run: Run, exchanges: Iterable[Exchange], traffic: Mapping[str, Conclusion] | None = None
+) -> str:
+    """The whole page. `exchanges` is read once, and the page's size is bounded however many there are.
+
+    A check of recorded traffic has rules for rows, not probes, and gives each provider's conclusion in `traffic`.
+    """
+    everyone = standings(run, traffic)
     answer, shown = headline(everyone), everyone[:MAX_PROVIDERS]
     providers = [standing.provider for standing in shown]
     cells = choose_cells(shown)
-    evidence, archive = Evidence(cells, exchanges), Archive()
+    evidence, archive = Evidence(run.results, cells, exchanges), Archive()
     archive.fill(evidence.cell_records(), MAX_ARCHIVE_BYTES // 3)
     details = len(archive.keys)
     archive.fill(evidence.exchange_records(), MAX_ARCHIVE_BYTES)
+    held = len(archive.keys) - details
     left_out = _left_out(
         provider=(len(shown), len(everyone)),
         result=(len(cells), len(run.results)),
-        exchange=(len(archive.keys) - details, evidence.total),
+        exchange=(held, evidence.recorded if held < evidence.referred_to else held),
     )
     sections = [
         ("Matrix", join([left_out, matrix(run, providers, cells)]) if cells else None),
         *((table.title, table_html(table)) for table in tables_of(run)),
-        ("Latency", latency_plot(providers, evidence.seconds)),
+        ("Rates", rate_plots(shown)),
+        ("Latency", None if traffic else latency_plot(providers, evidence.seconds)),
     ]
-    first = [banner(answer, caveats(run)), scoreboard(shown) if shown[1:] else None, cards(shown, cells)]
-    return _page(run, answer, first, [(title, body) for title, body in sections if body], archive)
+    first = [
+        banner(answer, caveats(run, everyone)),
+        scoreboard(shown) if shown[1:] else None,
+        cards(shown, cells),
+    ]
+    about = [
+        f"protoprobe {run.version}",
+        run.started,
+        f"{run.seconds:,.1f} s" * bool(run.seconds),
+        f"baseline {run.gate.baseline}" if run.gate and run.gate.baseline else "",
+        f"holds {held:,} of {counted(evidence.recorded, 'exchange')}; the rest are left out"
+        * (held < evidence.recorded),
+    ]
+    return _page(
+        answer,
+        " · ".join(filter(None, about)),
+        first,
+        [(title, body) for title, body in sections if body],
+        archive,
+    )
 
 
 def _left_out(**counts: tuple[int, int]) -> Html | None:
@@ -62,7 +87,7 @@ def _left_out(**counts: tuple[int, int]) -> Html | None:
 
 
 def _page(
-    run: Run, answer: Answer, first: Content, sections: list[tuple[str, Html]], archive: Archive
+    answer: Answer, footer: str, first: Content, sections: list[tuple[str, Html]], archive: Archive
 ) -> str:
     style = _asset("page.css", "evidence.css")
     script = _asset("text.js", "matrix.js", "exchange.js", "cell.js")
@@ -80,12 +105,11 @@ def _page(
     main += [
         tag("section", tag("h2", title), body, id=f"section-{n}") for n, (title, body) in enumerate(sections)
     ]
-    about = [f"protoprobe {run.version}", run.started, f"{run.seconds:,.1f} s" if run.seconds else ""]
     body = [
         tag("header", tag("b", "protoprobe"), tag("nav", links, aria_label="Sections"), class_="top"),
         tag("noscript", tag("p", "The filters and the evidence need JavaScript.", class_="notice")),
         tag("main", main),
-        tag("footer", " · ".join(filter(None, about)), class_="quiet"),
+        tag("footer", footer, class_="quiet"),
         tag("dialog", id="cell", aria_labelledby="cell-title"),
         archive.html(),
         tag("script", script, type="module"),

@@ -4,14 +4,13 @@ const dialog = document.getElementById("cell");
 const LEFT_OUT = "Not in this page: it was left out for size, or not recorded. Look in the run's own files";
 
 function findingView(finding, showEvidence) {
-  const isQuoted = (name) => name === "Received" || name === "Expected";
   const label = finding.event === null ? "Show the exchange" : "Show where";
   return element(
     "section",
     { className: `finding ${finding.level.tone}` },
     element("h3", {}, badge(finding.level), element("code", {}, finding.rule)),
     finding.requirement && element("p", {}, prose(finding.requirement)),
-    facts(finding.facts, (text, name) => (isQuoted(name) ? element("samp", {}, text) : prose(text))),
+    facts(finding.facts, (text, name) => (finding.quoted.includes(name) ? element("samp", {}, text) : prose(text))),
     finding.exchange && element("button", { type: "button", onclick: () => showEvidence(finding) }, label),
   );
 }
@@ -21,7 +20,7 @@ function evidenceView(cell) {
   const findingsOf = (id) => cell.findings.filter((finding) => finding.exchange === id);
   const buttons = cell.exchanges.map(({ id }, position) => {
     const [worst] = findingsOf(id);
-    const label = `${position + 1}${worst ? ` ${worst.level.sign} ${worst.level.words}` : ""}`;
+    const label = `#${position + 1}${worst ? ` ${worst.level.sign} ${worst.level.words}` : ""}`;
     return element("button", { type: "button", className: worst?.level.tone ?? "", onclick: () => show(id) }, label);
   });
 
@@ -56,7 +55,7 @@ function heading(chip, cell) {
     {},
     element("h2", { id: "cell-title" }, cell?.probe ?? chip.closest("tr").cells[0].firstChild.textContent),
     element("div", { className: "actions" }, copyButton("Copy link", location.href), close),
-    element("p", {}, cell && badge(cell.verdict), " on ", [...provider.cloneNode(true).childNodes]),
+    element("p", {}, cell?.badges.map((each) => [badge(each), " "]), "on ", [...provider.cloneNode(true).childNodes]),
   );
 }
 
@@ -76,6 +75,7 @@ async function openCell(chip) {
   }
   const parts = [
     cell.requirement && element("p", { className: "requirement" }, prose(cell.requirement)),
+    cell.trials && quiet(cell.trials),
     cell.reason && element("p", { className: "notice" }, prose(cell.reason)),
     cell.findings.map((finding) => findingView(finding, showEvidence)),
     cell.measures.length > 0 && fold("Measures", !cell.findings.length, facts(cell.measures)),

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Verdict
-from protoprobe.core.jsontext import dump_bytes, loads
+from protoprobe.core.jsontext import dump_bytes
 from protoprobe.report.html.cells import Cell, Cells
 from protoprobe.report.html.records import cell_record, exchange_record
+from protoprobe.runs.model import Result
 
-MAX_HELD_BYTES = 24_000_000
+MAX_HELD_BYTES = 40_000_000
 MAX_EXCHANGES = 12_000
 MAX_PER_CELL = 24
 
@@ -29,13 +30,14 @@ class Wanted:
 
 
 class Evidence:
-    def __init__(self, cells: Cells, exchanges: Iterable[Exchange]) -> None:
-        self.total = 0
+    def __init__(self, results: list[Result], cells: Cells, exchanges: Iterable[Exchange]) -> None:
+        self.recorded = 0
+        self.referred_to = 0  # Not all are: the request that opens a run belongs to no probe.
         self.seconds: dict[str, list[float]] = defaultdict(list)  # Of each provider's successful exchanges.
         self._cells = cells
         self._wanted = _rank(list(cells.values()))
-        self._held: list[tuple[int, bytes]] = []  # A heap, with the least wanted on top.
-        self._hold(exchanges)
+        self._held: list[tuple[int, str, bytes]] = []  # A heap, with the least wanted on top.
+        self._hold(exchanges, {id for result in results for id in _exchanges_of(result)})
 
     def cell_records(self) -> Iterator[tuple[str, bytes]]:
         keys = {id: wanted.key for id, wanted in self._wanted.items()}
@@ -44,33 +46,37 @@ class Evidence:
 
     def exchange_records(self) -> Iterator[tuple[str, bytes]]:
         """The most wanted first."""
-        for _, held in sorted(self._held, reverse=True):
-            exchange = Exchange.from_json(loads(held.decode()))
-            wanted = self._wanted[exchange.id]
-            yield wanted.key, dump_bytes(exchange_record(exchange, wanted.is_telling, wanted.events))
+        return ((key, record) for _, key, record in sorted(self._held, reverse=True))
 
-    def _hold(self, exchanges: Iterable[Exchange]) -> None:
+    def _hold(self, exchanges: Iterable[Exchange], referred_to: set[str]) -> None:
         size, cutoff = 0, MAX_EXCHANGES
         for exchange in exchanges:
-            self.total += 1
+            self.recorded += 1
             if exchange.seconds is not None and exchange.succeeded and not exchange.mishap:
                 self.seconds[exchange.provider].append(exchange.seconds)
-            wanted = self._wanted.get(exchange.id)
-            if wanted is None or wanted.rank >= cutoff:
+            if exchange.id not in referred_to:
                 continue
-            held = dump_bytes(exchange.to_json())
-            heapq.heappush(self._held, (-wanted.rank, held))
-            size += len(held)
+            referred_to.remove(exchange.id)
+            self.referred_to += 1
+            wanted = self._wanted.get(exchange.id)
+            if wanted and wanted.rank < cutoff:
+                record = dump_bytes(exchange_record(exchange, wanted.is_telling, wanted.events))
+                heapq.heappush(self._held, (-wanted.rank, wanted.key, record))
+                size += len(record)
             while size > MAX_HELD_BYTES:
-                rank, dropped = heapq.heappop(self._held)
+                rank, _, dropped = heapq.heappop(self._held)
                 size, cutoff = size - len(dropped), -rank
+
+
+def _exchanges_of(result: Result) -> list[str]:
+    return [*result.exchanges, *(finding.exchange for finding in result.findings if finding.exchange)]
 
 
 def _shown(cell: Cell) -> list[str]:
     """A cell's exchanges in the order sent. Where there are too many, those with a finding stay."""
     cited = [finding.exchange for finding in cell.result.findings if finding.exchange]
     kept = set(list(dict.fromkeys([*cited, *cell.result.exchanges]))[:MAX_PER_CELL])
-    return [id for id in dict.fromkeys([*cell.result.exchanges, *cited]) if id in kept]
+    return [id for id in dict.fromkeys(_exchanges_of(cell.result)) if id in kept]
 
 
 def _rank(cells: list[Cell]) -> dict[str, Wanted]:

@@ -20,12 +20,20 @@ function copyButton(label, text) {
   return button;
 }
 
+// Chunks mostly repeat one envelope. Dimming what a chunk shares with the one before leaves the news.
+function dimmed(text, before = "") {
+  let shared = 0;
+  while (shared < text.length && text[shared] === before[shared]) shared++;
+  const cut = text.lastIndexOf('"', shared) + 1;
+  return cut > 20 ? [element("span", { className: "repeated" }, text.slice(0, cut)), text.slice(cut)] : text;
+}
+
 function chunkList(events, findings) {
   const items = events.map(([number, name, data], position) => {
     const skipped = number - (position ? events[position - 1][0] + 1 : 0);
     const own = findings.filter((finding) => finding.event === number);
     const marks = own.map(({ level, rule }) => badge({ ...level, words: `${level.words}: ${rule}` }));
-    const text = element("samp", {}, name && element("b", {}, `${name} `), data);
+    const text = element("samp", {}, name && element("b", {}, `${name} `), dimmed(data, events[position - 1]?.[2]));
     const item = element(
       "li",
       { className: own.length ? `offending ${own[0].level.tone}` : "" },
@@ -47,13 +55,12 @@ function exchangeView(exchange, findings) {
   const laidOut = indented(exchange.body);
   const events = exchange.events ?? (!exchange.reply && laidOut === exchange.body && plainChunks(exchange.body));
   const status = exchange.status ? `HTTP ${exchange.status}` : "no response";
-  const timing = exchange.seconds === null ? "" : ` in ${exchange.seconds} s`;
   const headers = (pairs) => pairs.map(([name, value]) => `${name}: ${value}\n`).join("");
   return [
     exchange.mishap && element("p", { className: "notice" }, exchange.mishap),
     exchange.isCut && element("p", { className: "notice" }, "Only the start of this long exchange is shown."),
     exchange.reply?.length > 0 && fold("The reply, assembled", true, facts(exchange.reply)),
-    fold(`Response: ${status}${timing}`, true, events ? chunkList(events, findings) : block(laidOut || "(no body)")),
+    fold(`Response: ${status}${exchange.time}`, true, events ? chunkList(events, findings) : block(laidOut || "(no body)")),
     fold("Raw response", false, block(`${headers(exchange.headers)}\n${exchange.body}`, "raw")),
     fold("Request", true, block(`${exchange.target}\n${headers(exchange.requestHeaders)}\n${indented(exchange.request)}`)),
     fold(

@@ -12,7 +12,7 @@ function fits(row, show) {
   const verdicts = columns.map((column) => all("a.chip", column).map((chip) => chip.dataset.verdict));
   if (show === "differs") return new Set(verdicts.map(String)).size > 1;
   if (show === "trouble") return columns.some((column) => column.querySelector(".chip:not(.good)"));
-  if (show === "changed") return columns.some((column) => column.querySelector("[data-change]"));
+  if (show === "changed") return columns.some((column) => column.querySelector("[data-changed]"));
   return verdicts.flat().includes(show);
 }
 

@@ -8,6 +8,7 @@ from protoprobe.report.clipping import clip
 from protoprobe.report.html.cells import Cell, Cells, link_to
 from protoprobe.report.html.elements import Html, badge, join, prose, provider_name, tag
 from protoprobe.report.marks import SIGNS, Tone
+from protoprobe.runs.decision import Kind
 from protoprobe.runs.model import ProviderInfo, Result, Run
 
 # Beyond this many providers, a variant is shown by its initial.
@@ -21,7 +22,7 @@ _LEGEND = {
     Tone.LIMIT: "unsupported",
     Tone.DOUBT: "inconclusive or unreachable",
 }
-_SHOW = {"": "Every row", "trouble": "Anything but a clean pass", "differs": "Providers differ"}
+_ARROWS = {Kind.REGRESSION: "▼", Kind.UNVERIFIED: "▽", Kind.FIXED: "▲"}
 
 Row = dict[str, Result]  # A result of each variant, from any provider.
 
@@ -33,14 +34,20 @@ def matrix(run: Run, providers: list[ProviderInfo], cells: Cells) -> Html:
             name, variant = _split(result.probe)
             areas.setdefault(result.area or "other", {}).setdefault(name, {}).setdefault(variant, result)
     tables = [_area(area, areas[area], providers, cells) for area in sorted(areas)]
-    initials = " W is a whole response and S a streamed one." * (len(providers) > ROOMY)
-    keys = "Open a cell for its evidence. Arrow keys move between cells, and / goes to the search."
+    has_changes = any(cell.change in _ARROWS for cell in cells.values())
+    notes = [
+        "Open a cell for its evidence. Arrow keys move between cells, and / goes to the search.",
+        "W is a whole response and S a streamed one." * (len(providers) > ROOMY),
+        "Against the baseline, ▼ is a regression, ▲ a fix, and ▽ a pass that was not verified again."
+        * has_changes,
+        "A fraction is the share of trials with that verdict." * any(cell.share for cell in cells.values()),
+    ]
     width = "roomy" if len(providers) <= ROOMY else "dense" if len(providers) <= 10 else "dense crowded"
     return join(
         [
-            tag("p", keys + initials, class_="quiet"),
+            tag("p", " ".join(filter(None, notes)), class_="quiet"),
             tag("p", (badge(tone, words) for tone, words in _LEGEND.items()), class_="legend"),
-            _filters(sorted(areas), providers),
+            _filters(sorted(areas), providers, has_changes),
             tag("div", tables, id="areas", class_=width),
         ]
     )
@@ -52,19 +59,22 @@ def _split(probe: str) -> tuple[str, str]:
     return (found["name"] + "]" * bool(found["open"]), found["variant"]) if found else (probe, "")
 
 
-def _filters(areas: list[str], providers: list[ProviderInfo]) -> Html:
+def _filters(areas: list[str], providers: list[ProviderInfo], has_changes: bool) -> Html:
     def select(name: str, options: Iterable[tuple[str, str]]) -> Html:
         choices = (tag("option", clip(text, 60), value=value) for value, text in options)
         return tag("label", name.capitalize(), tag("select", choices, name=name))
 
-    show = _SHOW | {verdict.value: verdict.capitalize() for verdict in Verdict}
+    show = {"": "Every row", "trouble": "Not a clean pass"}
+    show |= {"differs": "Providers differ"} if providers[1:] else {}
+    show |= {"changed": "Changed from the baseline"} if has_changes else {}
+    show |= {verdict.value: verdict.capitalize() for verdict in Verdict}
     columns = [(str(number), provider.label) for number, provider in enumerate(providers)]
     return tag(
         "form",
         tag(
             "label", "Search", tag("input", type="search", name="search", placeholder="probe, rule or words")
         ),
-        select("show", ((key, text) for key, text in show.items() if key != "differs" or providers[1:])),
+        select("show", show.items()),
         select("area", [("", "Every area"), *((area, area) for area in areas)]),
         select("provider", [("", "Every provider"), *columns]) if providers[1:] else None,
         tag("output", name="shown", class_="quiet"),
@@ -100,12 +110,16 @@ def _chip(cell: Cell | None, variant: str, is_roomy: bool) -> Html:
         return tag("span", "not run" if is_roomy else "–", class_="chip absent", title="not run")
     variant = "" if variant == "once" else variant
     label = (variant or cell.result.verdict) if is_roomy else variant[:1].upper()
+    arrow = _ARROWS.get(cell.change) if cell.change else None
+    spoken = [variant, cell.words, cell.share and f"in {cell.share} trials", cell.change]
     return tag(
         "a",
         f"{SIGNS[cell.tone]} {label}",
+        tag("sub", " ".join(filter(None, (arrow, cell.share)))) if arrow or cell.share else None,
         href=link_to(cell.result),
         class_=f"chip {cell.tone}",
-        aria_label=f"{variant}: {cell.words}" if variant else cell.words,
+        aria_label=", ".join(filter(None, spoken)),
         data_verdict=cell.result.verdict,
+        data_changed=arrow is not None,
         data_key=cell.key,
     )

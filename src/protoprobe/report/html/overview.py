@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from protoprobe.core.findings import Level, Verdict
-from protoprobe.report.advice import advice_for
-from protoprobe.report.answer import Answer, Standing
+from protoprobe.core.findings import Verdict
+from protoprobe.report.answer import Answer, Standing, worst_first
+from protoprobe.report.entries import QUOTED, Entry
 from protoprobe.report.html.cells import Cells, link_to, place_of
 from protoprobe.report.html.elements import (
     Content,
@@ -18,11 +18,13 @@ from protoprobe.report.html.elements import (
     tag,
 )
 from protoprobe.report.marks import Tone, tone_of
-from protoprobe.runs.conclusion import Fault, counted
+from protoprobe.report.sentences import drift_text
+from protoprobe.runs.conclusion import counted
+from protoprobe.runs.decision import Drift
 from protoprobe.runs.model import Result
 
 MAX_ENTRIES = 600  # Faults, shared between the providers.
-MAX_LINKS = 6
+MAX_LINKS, MAX_DRIFT = 6, 60
 OPEN_AT_FIRST = 6
 
 
@@ -38,7 +40,7 @@ def scoreboard(providers: list[Standing]) -> Html:
             tag("a", provider_name(each.provider), href=f"#provider-{number}"),
             badge(each.answer.tone, each.answer.title),
             prose(each.answer.why),
-            _bar(each),
+            None if each.is_traffic else _bar(each),
         ]
         for number, each in enumerate(providers)
     ]
@@ -46,55 +48,67 @@ def scoreboard(providers: list[Standing]) -> Html:
 
 
 def cards(providers: list[Standing], cells: Cells) -> list[Html]:
-    return [_card(number, standing, cells, len(providers)) for number, standing in enumerate(providers)]
+    numbers = {standing.provider.name: number for number, standing in enumerate(providers)}
+    return [
+        tag(
+            "article",
+            _heading(standing, is_alone=not providers[1:]),
+            _entries(standing, cells, MAX_ENTRIES // len(providers), OPEN_AT_FIRST if place == 0 else 0),
+            [_gap(verdict, standing.results, cells) for verdict in _GAPS],
+            _drift(standing.decision.drift) if standing.decision else None,
+            id=f"provider-{numbers[standing.provider.name]}",
+            class_="card",
+        )
+        for place, standing in enumerate(worst_first(providers))
+    ]
 
 
-def _card(number: int, standing: Standing, cells: Cells, among: int) -> Html:
+def _heading(standing: Standing, *, is_alone: bool) -> Html:
     provider, answer = standing.provider, standing.answer
-    facts = [provider.model, provider.dialect, provider.url]
+    facts = [provider.model and f"model {provider.model}", provider.dialect, provider.url]
     if provider.requests:
         facts.append(counted(provider.requests, "request"))
     if provider.input_tokens or provider.output_tokens:
         facts.append(f"{provider.input_tokens:,} tokens in, {provider.output_tokens:,} out")
-    shown = standing.faults[: MAX_ENTRIES // among]
-    entries = [
-        _fault(fault, cells, is_open=fault.example.level is Level.ERROR and n < OPEN_AT_FIRST // among)
-        for n, fault in enumerate(shown)
-    ]
-    if left_out := len(standing.faults) - len(shown):
-        entries.append(tag("p", f"{counted(left_out, 'more finding')}: see run.json.", class_="quiet"))
+    tally = [badge(tone, f"{count:,} {verdict}") for verdict, count, tone in _shares(standing)]
     return tag(
-        "article",
-        tag(
-            "header",
-            tag("h2", provider_name(provider)),
-            badge(answer.tone, answer.title),
-            tag("p", prose(answer.why)) if among > 1 else None,
-            tag("p", " · ".join(filter(None, facts)), class_="facts quiet"),
-            tag("div", _bar(standing), _tally(standing), class_="tally"),
-        ),
-        entries,
-        [_gap(verdict, standing.results, cells) for verdict in _GAPS],
-        id=f"provider-{number}",
-        class_="card",
+        "header",
+        tag("h2", provider_name(provider)),
+        None if is_alone else badge(answer.tone, answer.title),
+        tag("div", tally, class_="tally"),
+        tag("p", " · ".join(filter(None, facts)), class_="facts quiet"),
     )
 
 
-def _fault(fault: Fault, cells: Cells, *, is_open: bool) -> Html:
-    finding = fault.example
-    facts = {
-        "Received": tag("samp", finding.received or finding.message),
-        "Expected": finding.expected and tag("samp", finding.expected),
-        "Breaks": prose(finding.breaks),
-        "What to do": prose(advice_for(finding.rule)),
-        "Evidence": _links(fault.results, cells),
-    }
-    return _entry(
-        badge(tone_of(finding.level) or Tone.NEUTRAL, finding.level),
-        [prose(finding.requirement), " ", tag("code", finding.rule, class_="rule")],
-        len(fault.results),
-        tag("dl", ([tag("dt", name), tag("dd", fact)] for name, fact in facts.items() if fact)),
-        is_open=is_open,
+def _entries(standing: Standing, cells: Cells, room: int, opened: int) -> list[Html]:
+    shown = [
+        _entry(entry, cells, is_open=entry.is_urgent and position < opened)
+        for position, entry in enumerate(standing.entries[:room])
+    ]
+    if left_out := len(standing.entries) - len(shown):
+        shown.append(tag("p", f"{counted(left_out, 'more finding')}: see run.json.", class_="quiet"))
+    return shown
+
+
+def _entry(entry: Entry, cells: Cells, *, is_open: bool) -> Html:
+    facts = {name: tag("samp", fact) if name in QUOTED else prose(fact) for name, fact in entry.facts.items()}
+    facts |= {"Evidence": _links(entry.results, cells)} if entry.results else {}
+    rule = [" ", tag("code", entry.example.rule, class_="rule")] if entry.example else None
+    body = tag("dl", ([tag("dt", name), tag("dd", fact)] for name, fact in facts.items())) if facts else None
+    return _fold(
+        badge(entry.tone, entry.label), [prose(entry.title), rule], entry.count, body, is_open=is_open
+    )
+
+
+def _drift(drift: list[Drift]) -> Html | None:
+    items = [tag("li", tag("samp", drift_text(each))) for each in drift[:MAX_DRIFT]]
+    if len(drift) > MAX_DRIFT:
+        items.append(tag("li", f"{counted(len(drift) - MAX_DRIFT, 'more field')}: see run.json."))
+    title = "Responses have another shape than the baseline's. This matters only if you read these fields."
+    return (
+        _fold(badge(Tone.NEUTRAL, "drift"), title, counted(len(drift), "field"), tag("ul", items))
+        if drift
+        else None
     )
 
 
@@ -118,15 +132,15 @@ def _gap(verdict: Verdict, results: list[Result], cells: Cells) -> Html | None:
     ]
     if len(by_reason) > MAX_LINKS:
         items.append(tag("li", f"{counted(len(by_reason) - MAX_LINKS, 'more reason')}: see the matrix."))
-    count = sum(map(len, by_reason.values()))
-    return _entry(badge(tone_of(verdict) or Tone.NEUTRAL, verdict), _GAPS[verdict], count, tag("ul", items))
+    count = counted(sum(map(len, by_reason.values())), "probe")
+    return _fold(badge(tone_of(verdict) or Tone.NEUTRAL, verdict), _GAPS[verdict], count, tag("ul", items))
 
 
-def _entry(label: Html, title: Content, probes: int, body: Html, *, is_open: bool = False) -> Html:
-    count = tag("span", counted(probes, "probe"), class_="count")
-    return tag(
-        "details", tag("summary", label, tag("span", title), count), body, class_="entry", open=is_open
-    )
+def _fold(label: Html, title: Content, count: str, body: Html | None, *, is_open: bool = False) -> Html:
+    line = [label, tag("span", title), tag("span", count, class_="count")]
+    if body is None:
+        return tag("div", tag("div", line, class_="line"), class_="entry")
+    return tag("details", tag("summary", line, class_="line"), body, class_="entry", open=is_open)
 
 
 def _links(results: list[Result], cells: Cells) -> Html:
@@ -138,15 +152,13 @@ def _links(results: list[Result], cells: Cells) -> Html:
 
 
 def _shares(standing: Standing) -> list[tuple[Verdict, int, Tone]]:
-    counts = Counter(result.verdict for result in standing.results)
+    counts = Counter(result.verdict for result in standing.results if not standing.is_traffic)
     tones = {verdict: tone_of(verdict) or Tone.NEUTRAL for verdict in Verdict}
-    if standing.answer.tone is Tone.DOUBT:  # What is not verified must not look green.
+    if (
+        standing.answer.tone is Tone.DOUBT or standing.provider.outage
+    ):  # What is not verified must not look green.
         tones[Verdict.PASS] = Tone.NEUTRAL
     return [(verdict, counts[verdict], tones[verdict]) for verdict in Verdict if counts[verdict]]
-
-
-def _tally(standing: Standing) -> list[Html]:
-    return [badge(tone, f"{count:,} {verdict}") for verdict, count, tone in _shares(standing)]
 
 
 def _bar(standing: Standing) -> Html:

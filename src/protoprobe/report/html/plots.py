@@ -3,12 +3,58 @@
 import math
 from collections.abc import Callable, Mapping
 
-from protoprobe.report.html.elements import Html, grid, join, provider_name, scroller, tag
+from protoprobe.gate.statistics import describe_rate, interval
+from protoprobe.report.answer import Standing
+from protoprobe.report.html.elements import Content, Html, badge, grid, join, provider_name, scroller, tag
+from protoprobe.report.marks import Tone
+from protoprobe.report.sentences import hidden_drop
+from protoprobe.runs.decision import RateChange
 from protoprobe.runs.model import ProviderInfo
+from protoprobe.runs.rates import Rate, totals
 
 SHORTEST = 0.001
+MAX_RATES = 20
 
 Scale = Callable[[float], str]  # From a value to its place across the plot.
+
+
+def rate_plots(providers: list[Standing]) -> Html | None:
+    rows: dict[str, list[tuple[Content, Rate, Content]]] = {}
+    has_baseline = any(standing.is_baseline for standing in providers)
+    for standing in providers:
+        name = provider_name(standing.provider)
+        own = totals(result.rates for result in standing.results)
+        changes = {change.name: change for change in standing.decision.rates} if standing.decision else {}
+        for subject in list(own | changes)[:MAX_RATES]:
+            change = changes.get(subject)
+            if change and not has_baseline:
+                rows.setdefault(subject, []).append((["Baseline of ", name], change.baseline, None))
+            rate = change.candidate if change else own[subject]
+            rows.setdefault(subject, []).append((name, rate, _judgement(change) if change else None))
+    if not rows:
+        return None
+    note = (
+        "What the model did when it was free to choose, so a low rate is no fault of the server. "
+        "The dot is the rate that was seen, and the line is its 95% interval."
+    )
+    tables = (_rate_table(subject, those) for subject, those in list(rows.items())[:MAX_RATES])
+    return join([tag("p", note, class_="quiet"), tables])
+
+
+def _rate_table(subject: str, rows: list[tuple[Content, Rate, Content]]) -> Html:
+    ticks = {step / 4: f"{step / 4:.0%}" for step in range(5)}
+    cells = (
+        [name, _track(_across, ticks, rate.share, interval(rate)), [describe_rate(rate), judgement]]
+        for name, rate, judgement in rows
+        if rate.trials
+    )
+    return scroller(subject, grid([tag("h3", subject), _axis(_across, ticks), "Rate"], cells, "plot rates"))
+
+
+def _judgement(change: RateChange) -> Html:
+    if change.regressed:
+        return tag("small", badge(Tone.BAD, "significant drop"), f" p = {change.p_value:.2g}")
+    return tag("small", hidden_drop(change))
 
 
 def latency_plot(providers: list[ProviderInfo], seconds: Mapping[str, list[float]]) -> Html | None:
@@ -20,7 +66,7 @@ def latency_plot(providers: list[ProviderInfo], seconds: Mapping[str, list[float
     spreads = [[max(SHORTEST, _percentile(times, p)) for p in (5, 25, 50, 75, 95)] for _, times in timed]
     low = math.floor(math.log10(min(spread[0] for spread in spreads)))
     high = math.floor(math.log10(max(spread[-1] for spread in spreads))) + 1
-    ticks = {10.0**power: _duration(10.0**power) for power in range(low, high + 1)}
+    ticks = {10.0**power: duration(10.0**power) for power in range(low, high + 1)}
 
     def scale(value: float) -> str:
         return _across((math.log10(value) - low) / (high - low))
@@ -29,8 +75,8 @@ def latency_plot(providers: list[ProviderInfo], seconds: Mapping[str, list[float
         [
             provider_name(provider),
             _track(scale, ticks, middle, (p5, p95), (p25, p75)),
-            _duration(middle),
-            _duration(p95),
+            duration(middle),
+            duration(p95),
             f"{len(times):,}",
         ]
         for (provider, times), (p5, p25, middle, p75, p95) in zip(timed, spreads, strict=True)
@@ -47,7 +93,7 @@ def _percentile(ordered: list[float], percent: int) -> float:
     return ordered[math.ceil(len(ordered) * percent / 100) - 1]
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{round(seconds, 1):g} s"
 
 

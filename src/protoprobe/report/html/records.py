@@ -9,11 +9,13 @@ from protoprobe.core.reading import Body
 from protoprobe.core.reply import Reply
 from protoprobe.dialects import DIALECTS
 from protoprobe.dialects.framing import DONE
-from protoprobe.report.advice import advice_for
 from protoprobe.report.clipping import clip
+from protoprobe.report.entries import KIND_TONES, QUOTED, facts_of
 from protoprobe.report.html.cells import Cell
-from protoprobe.report.marks import SIGNS, tone_of
+from protoprobe.report.html.plots import duration
+from protoprobe.report.marks import SIGNS, Tone, tone_of
 from protoprobe.runs.curl import curl_line
+from protoprobe.runs.model import Result
 
 MAX_BODY, MAX_EVENT, MAX_TEXT, MAX_ITEMS = 100_000, 4000, 2000, 40
 # A long stream keeps this many events at each end, and this many on each side of one that has a finding.
@@ -22,12 +24,17 @@ AT_EACH_END, AROUND_A_FINDING = 60, 10
 
 def cell_record(cell: Cell, exchanges: list[str], keys: Mapping[str, str]) -> JsonObject:
     result = cell.result
+    badges = [_badge(cell.tone, cell.words)]
+    if cell.change:
+        badges.append(_badge(KIND_TONES.get(cell.change, Tone.WARN), cell.change))
+    trials = ", ".join(f"{count} {verdict}" for verdict, count in result.tally.items())
     return {
         "probe": clip(result.probe, MAX_TEXT),
         "requirement": clip(result.requirement, MAX_TEXT),
-        "verdict": {"words": cell.words, "tone": cell.tone, "sign": SIGNS[cell.tone]},
+        "badges": badges,
+        "trials": f"Of {len(result.repeats)} trials: {trials}." if result.repeats else "",
         "reason": clip(result.reason, MAX_TEXT),
-        "findings": [_finding(finding) for finding in result.findings[:MAX_ITEMS]],
+        "findings": [_finding(finding, result) for finding in result.findings[:MAX_ITEMS]],
         "measures": _pairs(result.measures),
         "exchanges": [{"id": clip(id, MAX_TEXT), "key": keys.get(id)} for id in exchanges],
         "sent": len(result.exchanges),
@@ -43,7 +50,7 @@ def exchange_record(exchange: Exchange, is_telling: bool, cited: Collection[int]
         # Half a command is worse than none.
         "curl": curl_line(exchange) if len(request) + len(exchange.url) <= MAX_BODY else None,
         "status": exchange.status,
-        "seconds": exchange.seconds,
+        "time": "" if exchange.seconds is None else f" in {duration(exchange.seconds)}",
         "mishap": clip(exchange.mishap_detail, MAX_TEXT),
         "headers": _pairs(exchange.headers),
         "body": exchange.body[:MAX_BODY].decode(errors="backslashreplace"),
@@ -61,22 +68,21 @@ def exchange_record(exchange: Exchange, is_telling: bool, cited: Collection[int]
     return record
 
 
-def _finding(finding: Finding) -> JsonObject:
-    facts = {
-        "Received": finding.received or finding.message,
-        "Expected": finding.expected,
-        "Breaks": finding.breaks,
-        "What to do": advice_for(finding.rule),
-    }
-    tone = tone_of(finding.level)
+def _finding(finding: Finding, result: Result) -> JsonObject:
+    facts = facts_of(finding, [result])
     return {
         "rule": clip(finding.rule, MAX_TEXT),
-        "level": {"words": finding.level, "tone": tone, "sign": tone and SIGNS[tone]},
+        "level": _badge(tone_of(finding.level) or Tone.NEUTRAL, finding.level),
         "requirement": clip(finding.requirement, MAX_TEXT),
         "facts": _pairs(facts),
+        "quoted": QUOTED,
         "exchange": finding.exchange and clip(finding.exchange, MAX_TEXT),
         "event": finding.event,
     }
+
+
+def _badge(tone: Tone, words: str) -> JsonObject:
+    return {"tone": tone, "sign": SIGNS[tone], "words": words}
 
 
 def _reply(reply: Reply) -> list[list[str]]:
