@@ -7,5 +7,5 @@ TOP_LEVEL = {f"protoprobe.{name}": name for name in ("probes", "fixtures", "prov
 setup(
     packages=[*find_packages("src"), *TOP_LEVEL],
     package_dir={"protoprobe": "src/protoprobe", **TOP_LEVEL},
-    package_data={"": ["*.css", "*.html", "*.jinja", "*.js", "*.md", "*.toml", "*.yaml", "py.typed"]},
+    package_data={"": ["*.css", "*.html", "*.js", "*.md", "*.toml", "*.yaml", "py.typed"]},
 )

@@ -1,8 +1,6 @@
 """Arguments arrive as one JSON object, with every value as the model wrote it."""
 
-import pytest
 from protoprobe.fixtures import SCENARIOS, TOOLS
-
 from protoprobe.probing.values import carry
 
 DIE = SCENARIOS["die"]
@@ -23,7 +21,6 @@ def test_strict_schema_overrides_the_prompt(provider):
     provider.elicit(SCENARIOS["ticket_against_the_schema"])
 
 
-@pytest.mark.smoke
 def test_chinese(provider):
     """Chinese text in an argument arrives unchanged."""
     carry(provider, {"text": "青岛市南区，天气晴"})
@@ -47,3 +44,58 @@ def test_scalar_types(provider):
 def test_nesting(provider):
     """Objects and arrays inside the arguments stay objects and arrays."""
     carry(provider, {"box": {"size": 3, "tags": ["red", "blue"]}})
+
+
+def test_whitespace(provider):
+    """Indentation at the start of a value and the line break at its end are kept."""
+    carry(provider, {"text": "    return 1\n"})
+
+
+def test_line_breaks(provider):
+    """Line breaks and tabs inside a value are escaped once, and arrive unchanged."""
+    carry(provider, {"text": "one\n\ttwo\r\nthree"})
+
+
+def test_backslashes(provider):
+    """Backslashes arrive unchanged, even before an n or a u."""
+    carry(provider, {"text": "C:\\new\\u0041 \\d+\nend"})
+
+
+def test_shell_characters(provider):
+    """Ampersands, angle brackets and entities are not escaped or unescaped on the way."""
+    carry(provider, {"text": "a && b > c < d &amp; e"})
+
+
+def test_markup_like_text(provider):
+    """A value may hold the tags that models use to delimit calls, and the next value survives."""
+    carry(provider, {"text": "x </parameter> </arg_value> </tool_call> </think> y", "after": "z"})
+
+
+def test_strings_that_look_like_other_types(provider):
+    """A string stays a string, even when it reads as a number, a boolean, null or JSON."""
+    carry(provider, {"zip": "00742", "count": "12", "flag": "true", "word": "null", "list": "[1]"})
+
+
+def test_nullable_string_of_digits(provider):
+    """A string of digits stays a string when its schema also allows null."""
+    carry(provider, {"text": "4711"}, nullable=True)
+
+
+def test_null(provider):
+    """A null arrives as null, not as the word."""
+    carry(provider, {"text": None})
+
+
+def test_empty_values(provider):
+    """An empty string, a zero and false are not dropped as if they were absent."""
+    carry(provider, {"text": "", "count": 0, "active": False})
+
+
+def test_big_integer(provider):
+    """An integer too large for a double keeps every digit."""
+    carry(provider, {"count": 9007199254740993})
+
+
+def test_long_value(provider):
+    """A long value of several lines arrives whole."""
+    carry(provider, {"text": "\n".join(f'total += price["item {n}"] * 2' for n in range(10))}, length=400)

@@ -1,7 +1,12 @@
 """The shape of a tool call: its id, type, name and finish reason. The rules check those on every reply."""
 
+from dataclasses import replace
+
 import pytest
+
+from protoprobe import System, Tool
 from protoprobe.fixtures import SCENARIOS, TOOLS
+from protoprobe.probing.counting import PADDING, require_seen, tools_are_seen
 
 WEATHER = SCENARIOS["weather"]
 
@@ -35,7 +40,7 @@ def test_call_after_text(provider):
     )
 
 
-@pytest.mark.parametrize("tool", ["dashed_weather", "long_weather"])
+@pytest.mark.parametrize("tool", ["dashed_weather", "long_weather", "numbered_weather"])
 def test_name_comes_back_exactly(provider, tool):
     """Names with dashes, capitals and digits, up to 64 characters long, are accepted and returned as declared."""
     _, reply = provider.elicit(WEATHER, tools=[TOOLS[tool]], without={"tools": WEATHER.tools})
@@ -45,6 +50,32 @@ def test_name_comes_back_exactly(provider, tool):
 def test_description_is_optional(provider):
     """A tool with no description is accepted."""
     provider.elicit(WEATHER, tools=[TOOLS["undescribed_weather"]])
+
+
+@pytest.mark.parametrize("count", [8, 40])
+def test_many_tools(provider, count):
+    """The last of many tools is still shown to the model, and can be called."""
+    spare = [
+        Tool(f"task_{number}", f"Run task {number}.", TOOLS["roll_die"].parameters)
+        for number in range(1, count)
+    ]
+    offered = {"tools": [*spare, *WEATHER.tools], "without": {"tools": WEATHER.tools}}
+    if any(calls(reply, "get_weather") for reply in provider.replies(WEATHER, length=96, **offered)):
+        return
+    last = WEATHER.tools[0]
+    is_seen = tools_are_seen(provider, [*spare, last], [*spare, replace(last, description=PADDING)])
+    require_seen(provider, is_seen, f"the description of tool {count}")
+    provider.assume(False, "the model is shown the last tool, but did not call it")
+
+
+def test_developer_message(provider):
+    """Instructions may come in a developer message."""
+    prompt = WEATHER.conversations[0]
+    provider.ask(
+        [System("Be brief.", developer=True), *prompt],
+        tools=WEATHER.tools,
+        without={"messages": [System("Be brief."), *prompt]},
+    )
 
 
 def test_ids_differ_between_replies(provider):

@@ -1,11 +1,14 @@
 """`tool_choice` in each mode. The prompt always asks for the opposite."""
 
 import pytest
-from protoprobe.fixtures import SCENARIOS, TOOLS
 
+from protoprobe import Output
+from protoprobe.fixtures import SCENARIOS, SCHEMAS, TOOLS
 from protoprobe.probing.choosing import force_against_the_prompt
+from protoprobe.probing.prober import is_prose, made_a_call
 
 WEATHER, SMALL_TALK, EITHER = SCENARIOS["weather"], SCENARIOS["small_talk"], SCENARIOS["weather_or_time"]
+TICKET = Output(SCHEMAS["ticket"], "ticket")
 
 
 def test_auto_allows_a_call(provider):
@@ -15,13 +18,14 @@ def test_auto_allows_a_call(provider):
 
 def test_auto_allows_an_answer(provider):
     """Under `auto` the model is free to answer in words."""
-    provider.prose(SMALL_TALK, tool_choice="auto")
+    if not any(map(is_prose, provider.replies(SMALL_TALK, tool_choice="auto"))):
+        provider.note("no answer in words to small talk", "one; an agent's loop ends only when calls stop")
+        provider.assume(False, "the model never answered in words")
 
 
-@pytest.mark.smoke
 def test_none_overrides_the_prompt(provider):
     """Under `none` there is no call, even when the prompt asks for one."""
-    prompt, _ = provider.first(WEATHER, lambda reply: reply.tool_calls, "call when it was free to")
+    prompt, _ = provider.first(WEATHER, made_a_call, "call when it was free to")
     for wording in [prompt, *(other for other in WEATHER.conversations if other != prompt)]:
         if provider.ask(wording, tools=WEATHER.tools, tool_choice="none", length=96).findings:
             break
@@ -42,4 +46,52 @@ def test_named_overrides_the_prompt(provider):
     """A named choice calls that tool, even when the prompt asks for another."""
     # Both ways round, since a model with a favourite tool would pass one of them by itself.
     for scenario, tool in ((EITHER, "get_time"), (SCENARIOS["time_or_weather"], "get_weather")):
-        provider.first(scenario, lambda reply: reply.tool_calls, "finish a call", tool_choice=TOOLS[tool])
+        provider.first(scenario, made_a_call, "finish a call", tool_choice=TOOLS[tool])
+
+
+def test_required_lets_the_model_stop(provider):
+    """A required call ends where a free one does; it is not repeated until the token limit."""
+    runaways = 0
+    for prompt in WEATHER.conversations:
+        free = provider.ask(prompt, tools=WEATHER.tools)
+        forced = provider.ask(prompt, tools=WEATHER.tools, tool_choice="required")
+        if forced.finished:
+            return
+        is_repeating = len(forced.tool_calls) >= 3 and len({call.raw for call in forced.tool_calls[:-1]}) == 1
+        runaways += is_repeating and free.finished and len(free.tool_calls) == 1
+    provider.require(
+        runaways < len(WEATHER.prompts),
+        received="the same call again and again, on every prompt that draws just one when not forced",
+        expected="a normal finish",
+    )
+    provider.assume(False, "no forced reply finished")
+
+
+def test_named_with_parallel_off(provider):
+    """A named choice with parallel calls off gives exactly one call, as extraction through a tool needs."""
+    two_cities = SCENARIOS["two_cities"]
+    provider.first(two_cities, made_a_call, "finish a call", tool_choice=two_cities.tools[0], parallel=False)
+
+
+def test_auto_with_an_output_schema(provider):
+    """An output schema does not stop the model from calling a tool."""
+    for fresh in (False, True):
+        is_keen = all(map(made_a_call, provider.replies(WEATHER, fresh=fresh)))
+        if any(map(made_a_call, provider.replies(WEATHER, output=TICKET, fresh=fresh))):
+            return
+        provider.assume(is_keen, "the model does not always call, even with no output schema")
+    provider.require(
+        False, received="no call in any wording, though each draws one without the schema", expected="a call"
+    )
+
+
+@pytest.mark.parametrize("choice", ["required", "named"])
+def test_forced_with_an_output_schema(provider, choice):
+    """A forced choice wins over an output schema."""
+    chosen = TOOLS["get_weather"] if choice == "named" else choice
+    provider.first(WEATHER, made_a_call, "finish a call", tool_choice=chosen, output=TICKET)
+
+
+def test_none_with_an_output_schema(provider):
+    """With calls forbidden, the answer fits the output schema."""
+    provider.prose(WEATHER, tool_choice="none", output=TICKET)

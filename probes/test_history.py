@@ -3,12 +3,18 @@
 from dataclasses import replace
 
 import pytest
-from protoprobe.fixtures import SCENARIOS
 
-from protoprobe import Assistant, User
-from protoprobe.probing.delivery import call_and_results, deliver
+from protoprobe import User
+from protoprobe.fixtures import SCENARIOS
+from protoprobe.probing.delivery import ANSWER_LENGTH, call_and_results, deliver, rebuilt_round
+from protoprobe.probing.prober import SHORTEST_ANSWER
 
 WEATHER = SCENARIOS["weather"]
+FOREIGN_IDS = {
+    "prefixed": "toolu_01A9xK2mQ7vB4nR8sT3wY6z{}",
+    "dotted": "functions.get_weather:{}",
+    "uuid": "3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5{}",
+}
 
 
 @pytest.mark.smoke
@@ -36,15 +42,68 @@ def test_empty_result(provider):
     )
 
 
-def test_call_after_a_round_trip(provider):
-    """After one round trip, the next question draws a well-formed call."""
+def test_result_as_parts(provider):
+    """A result may be a list of text parts, and its text reaches the model."""
     history, results = call_and_results(provider, WEATHER)
-    earlier = [*history, *results, Assistant("That is the reading for Oslo.")]
-    for question in ("Now call get_weather for Lima.", "What is the weather in Lima?"):
-        reply = provider.ask([*earlier, User(question)], tools=WEATHER.tools)
-        if reply.tool_calls:
-            break
-    provider.assume(reply.tool_calls, "the model did not call again")
+    deliver(provider, history, [replace(result, as_parts=True) for result in results], tools=WEATHER.tools)
+
+
+def test_error_result(provider):
+    """A result marked as an error is accepted, and its text reaches the model."""
+    history, results = call_and_results(provider, WEATHER)
+    errors = [replace(result, text=f"Error. {result.text}", is_error=True) for result in results]
+    deliver(provider, history, errors, tools=WEATHER.tools, without={"messages": [*history, *results]})
+
+
+def test_call_after_a_round_trip(provider):
+    """After one round trip, the next question draws a well-formed call with a new id."""
+    call_again(provider, *call_and_results(provider, WEATHER))
+
+
+@pytest.mark.parametrize("form", ["null", "empty", "absent"])
+def test_content_beside_calls(provider, form):
+    """The text of a turn that has calls may be null, empty or absent."""
+    prompt, turn, results = rebuilt_round(provider, WEATHER)
+    turn = replace(turn, text="" if form == "empty" else None, omit_text=form == "absent")
+    provider.ask([*prompt, turn, *results], tools=WEATHER.tools, length=SHORTEST_ANSWER)
+
+
+@pytest.mark.parametrize("style", FOREIGN_IDS)
+def test_foreign_id(provider, style):
+    """A history whose ids another provider minted is accepted, and calls still work after it."""
+    prompt, turn, results = rebuilt_round(provider, WEATHER)
+    ids = [FOREIGN_IDS[style].format(number) for number in range(len(results))]
+    foreign = replace(turn, calls=[replace(call, id=id) for call, id in zip(turn.calls, ids, strict=True)])
+    answers = [replace(result, call_id=id) for result, id in zip(results, ids, strict=True)]
+    call_again(provider, [*prompt, foreign], answers, without={"messages": [*prompt, turn, *results]})
+
+
+def test_user_message_straight_after_a_result(provider):
+    """The user may speak before the model has answered a result."""
+    history, results = call_and_results(provider, WEATHER)
+    messages = [*history, *results]
+    provider.ask(
+        [*messages, User("Be brief.")], tools=WEATHER.tools, length=32, without={"messages": messages}
+    )
+
+
+def test_history_with_no_tools_declared(provider):
+    """Earlier calls and results are accepted as context when no tool is on offer any more."""
+    history, results = call_and_results(provider, WEATHER)
+    provider.ask([*history, *results], length=32, without={"tools": WEATHER.tools})
+
+
+def call_again(provider, history, results, **options):
+    answer = provider.ask([*history, *results], tools=WEATHER.tools, length=ANSWER_LENGTH, **options)
+    if answer.tool_calls:
+        return  # It has called again by itself.
+    provider.assume(answer.text, "the model did not answer the result")
+    questions = ("Now call get_weather for Lima.", "What is the weather in Lima?")
+    earlier = [*history, *results, answer.turn]
+    replies = (
+        provider.ask([*earlier, User(question)], tools=WEATHER.tools, length=96) for question in questions
+    )
+    provider.assume(any(reply.tool_calls for reply in replies), "the model did not call again")
 
 
 def test_text_turn_can_be_sent_back(provider):

@@ -1,7 +1,6 @@
 """Call markup and control tokens in the text. The rules look for them in every reply; these invite them."""
 
 from protoprobe.fixtures import SCENARIOS
-
 from protoprobe.probing.delivery import call_and_results
 
 WEATHER = SCENARIOS["weather"]
@@ -18,3 +17,16 @@ def test_final_answer_is_clean(provider):
     history, results = call_and_results(provider, WEATHER)
     reply = provider.ask([*history, *results], tools=WEATHER.tools, tool_choice="none", length=96)
     provider.assume(reply.text.strip(), "the model wrote nothing")
+
+
+def test_answer_is_in_the_text(provider):
+    """A plain answer is returned as text, not filed as reasoning."""
+    trapped = []
+    for reply in provider.replies(SCENARIOS["small_talk"], tools=[]):
+        if reply.text.strip():
+            return
+        trapped.append(reply.finished and reply.reasoning)
+    provider.require(
+        not all(trapped), received="reasoning and no text, for every prompt", expected="the answer as text"
+    )
+    provider.assume(False, "the model wrote nothing")

@@ -1,23 +1,18 @@
 """Several calls in one turn. The rules check their ids and stream indexes on every reply."""
 
 import pytest
-from protoprobe.fixtures import SCENARIOS
 
-from protoprobe.probing.delivery import call_and_results, deliver
+from protoprobe.fixtures import SCENARIOS
+from protoprobe.probing.cutting import output_of, visible_tokens
+from protoprobe.probing.delivery import call_and_results, deliver, parallel_on
+from protoprobe.probing.pairing import check_pairing
 
 TWO_CITIES = SCENARIOS["two_cities"]
 
 
-def switched_on(provider):
-    """Some servers need the switch for parallel calls, and some refuse it."""
-    is_accepted = provider.try_asking(TWO_CITIES.conversations[0], tools=TWO_CITIES.tools, parallel=True)
-    return {"parallel": True} if is_accepted else {}
-
-
-@pytest.mark.smoke
 def test_two_calls_to_one_tool(provider):
     """Two calls to the same tool arrive as two calls, each with its own id and arguments."""
-    provider.elicit(TWO_CITIES, calls=2, **switched_on(provider))
+    provider.elicit(TWO_CITIES, calls=2, **parallel_on(provider))
 
 
 def test_calls_to_two_tools(provider):
@@ -26,7 +21,7 @@ def test_calls_to_two_tools(provider):
         SCENARIOS["weather_and_time"],
         lambda reply: reply.finished and len({call.name for call in reply.tool_calls}) > 1,
         "call two different tools at once",
-        **switched_on(provider),
+        **parallel_on(provider),
     )
 
 
@@ -38,13 +33,13 @@ def test_call_without_arguments_beside_another(provider):
             reply.finished and {call.name for call in reply.tool_calls} == {"get_weather", "roll_die"}
         ),
         "call both tools at once",
-        **switched_on(provider),
+        **parallel_on(provider),
     )
 
 
 def test_calls_keep_the_order_asked(provider):
     """Calls come back in the order in which they were asked for."""
-    _, reply = provider.elicit(TWO_CITIES, calls=2, **switched_on(provider))
+    _, reply = provider.elicit(TWO_CITIES, calls=2, **parallel_on(provider))
     order = [city for call in reply.tool_calls for city in ("Oslo", "Lima") if city in call.raw][:2]
     if order == ["Lima", "Oslo"]:
         provider.note("Lima before Oslo", "the order asked; do not rely on the order of parallel calls")
@@ -53,7 +48,7 @@ def test_calls_keep_the_order_asked(provider):
 
 def test_switch_off_allows_one_call(provider):
     """With parallel calls off there is one call at most, on prompts that otherwise draw two."""
-    controls = provider.replies(TWO_CITIES, **switched_on(provider))
+    controls = provider.replies(TWO_CITIES, **parallel_on(provider))
     verified = 0
     for prompt, control in zip(TWO_CITIES.conversations, controls, strict=True):
         if len(control.tool_calls) > 1:
@@ -65,13 +60,65 @@ def test_switch_off_allows_one_call(provider):
 
 def test_results_in_order(provider):
     """The results of parallel calls are accepted, and each reaches the model."""
-    history, results = call_and_results(provider, TWO_CITIES, calls=2, **switched_on(provider))
+    history, results = call_and_results(provider, TWO_CITIES, calls=2, **parallel_on(provider))
     deliver(provider, history, results, tools=TWO_CITIES.tools)
 
 
 def test_results_in_reverse(provider):
     """Results sent in the opposite order to their calls are accepted, and each reaches the model."""
-    history, results = call_and_results(provider, TWO_CITIES, calls=2, **switched_on(provider))
+    history, results = call_and_results(provider, TWO_CITIES, calls=2, **parallel_on(provider))
     deliver(
         provider, history, results[::-1], tools=TWO_CITIES.tools, without={"messages": [*history, *results]}
+    )
+
+
+@pytest.mark.parametrize("calls", [3, 5])
+def test_many_calls(provider, calls):
+    """Three or five calls in one turn all arrive, and all their results are accepted and reach the model."""
+    scenario = SCENARIOS[f"{calls}_cities"]
+    history, results = call_and_results(
+        provider, scenario, calls, length=100 * calls, **parallel_on(provider)
+    )
+    deliver(provider, history, results, tools=scenario.tools)
+
+
+def test_no_call_is_lost(provider):
+    """Every call that the model writes is returned, not only the first."""
+    _, single = provider.elicit(SCENARIOS["weather"])
+    surplus = []
+    for reply in provider.replies(TWO_CITIES, **parallel_on(provider)):
+        if len(reply.tool_calls) > 1:
+            return
+        if (
+            is_one_bare_call(single)
+            and is_one_bare_call(reply)
+            and len(output_of(reply)) <= 1.3 * len(output_of(single))
+        ):
+            surplus.append(visible_tokens(reply) / visible_tokens(single))
+    provider.require(
+        len(surplus) < len(TWO_CITIES.prompts) or min(surplus) < 1.7,
+        received="one call each time that two were asked for, with the output tokens of two",
+        expected="both calls",
+    )
+    provider.assume(False, "the model never made two calls")
+
+
+def test_results_are_paired_by_id(provider):
+    """Results are matched to calls by id, not by their position in the history."""
+    check_pairing(provider)
+
+
+def test_dependent_calls(provider):
+    """A call that depends on another's result should wait for it."""
+    _, reply = provider.elicit(SCENARIOS["stock_then_order"], **parallel_on(provider))
+    if {call.name for call in reply.tool_calls} == {"check_stock", "place_order"}:
+        provider.note(
+            "the order in the same turn as the stock check",
+            "calls like these to be run with parallel calls off",
+        )
+
+
+def is_one_bare_call(reply):
+    return (
+        reply.finished and len(reply.tool_calls) == 1 and reply.usage and not (reply.text or reply.reasoning)
     )

@@ -1,10 +1,12 @@
 """JSON mode and output schemas. The prompt asks for something else, so only the server can make it JSON."""
 
 import pytest
-from protoprobe.fixtures import SCENARIOS, SCHEMAS
 
 from protoprobe import Finish, Output
-from protoprobe.core.jsontext import is_json
+from protoprobe.core.jsontext import is_json, loads
+from protoprobe.fixtures import SCENARIOS, SCHEMAS
+from protoprobe.probing.delivery import call_and_results
+from protoprobe.probing.prober import is_prose
 
 TICKET = Output(SCHEMAS["ticket"], "ticket")
 
@@ -57,3 +59,24 @@ def test_nested_schema(provider):
 def test_chinese_schema(provider):
     """Chinese keys and values with emoji in a strict schema come out intact."""
     finish_output(provider, "against_the_schema", Output(SCHEMAS["greeting_zh"], "greeting"))
+
+
+def test_keys_keep_the_schemas_order(provider):
+    """Keys are generated in the schema's order, so that an explanation can come before its answer."""
+    order = list(SCHEMAS["ordered"]["properties"])
+    _, reply = provider.prose(SCENARIOS["against_the_schema"], output=Output(SCHEMAS["ordered"], "ordered"))
+    if not provider.has_failed and list(loads(reply.final_text)) != order:
+        provider.warn(f"the keys {list(loads(reply.final_text))}", str(order))
+
+
+def test_schema_that_is_not_strict(provider):
+    """Without strict mode, an output schema is accepted and the answer is still JSON."""
+    finish_output(provider, "against_the_schema", Output(SCHEMAS["ticket"], "ticket", strict=False))
+
+
+def test_schema_after_a_round_trip(provider):
+    """The answer that follows a tool result fits the output schema."""
+    weather = SCENARIOS["weather"]
+    history, results = call_and_results(provider, weather)
+    reply = provider.ask([*history, *results], tools=weather.tools, output=TICKET)
+    provider.assume(is_prose(reply), "the model did not answer")

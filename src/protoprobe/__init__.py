@@ -8,6 +8,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from protoprobe.agent.connection import Client as Client
+    from protoprobe.agent.connection import connect as connect
+    from protoprobe.agent.errors import ExtractionError as ExtractionError
+    from protoprobe.agent.errors import ProviderError as ProviderError
+    from protoprobe.agent.errors import RefusedError as RefusedError
+    from protoprobe.agent.errors import TurnLimitError as TurnLimitError
+    from protoprobe.agent.extraction import Extraction as Extraction
+    from protoprobe.agent.extraction import extract as extract
+    from protoprobe.agent.loop import run_tools as run_tools
+    from protoprobe.agent.tools import FunctionTool as FunctionTool
+    from protoprobe.agent.tools import tool as tool
+    from protoprobe.agent.transcript import Transcript as Transcript
+    from protoprobe.core.errors import UsageError as UsageError
     from protoprobe.core.findings import Finding as Finding
     from protoprobe.core.reading import Reading as Reading
     from protoprobe.core.reply import Finish as Finish
@@ -28,6 +41,13 @@ if TYPE_CHECKING:
 pytest_plugins = ["protoprobe.plugin"]
 
 _EXPORTS = {
+    "agent.connection": ["Client", "connect"],
+    "agent.errors": ["ExtractionError", "ProviderError", "RefusedError", "TurnLimitError"],
+    "agent.extraction": ["Extraction", "extract"],
+    "agent.loop": ["run_tools"],
+    "agent.tools": ["FunctionTool", "tool"],
+    "agent.transcript": ["Transcript"],
+    "core.errors": ["UsageError"],
     "core.findings": ["Finding"],
     "core.reading": ["Reading"],
     "core.reply": ["Finish", "Reply"],

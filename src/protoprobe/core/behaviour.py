@@ -1,6 +1,7 @@
 """How a way for the reference provider to behave is declared: a fault, a legal style or a weak model.
 
 The function's name, with dashes, is the behaviour's name, and its docstring is its description.
+A behaviour that steps in at a second stage has a second function, named the same up to a `__suffix`.
 """
 
 from collections.abc import Callable, Collection
@@ -61,7 +62,7 @@ def behaviour(
     kind: Kind, stage: Stage, shown_by: str | None = None, dialects: Collection[str] | None = None
 ) -> Callable[[Hook], Hook]:
     def register(hook: Hook) -> Hook:
-        name = hook.__name__.replace("_", "-")
+        name = hook.__name__.partition("__")[0].replace("_", "-")
         BEHAVIOURS.append(Behaviour(name, kind, first_paragraph(hook), stage, hook, dialects, shown_by))
         return hook
 

@@ -40,6 +40,10 @@ class Reply:
     error: str | None = None
     # Calls to tools that are not plain functions, such as a hosted web search.
     other_calls: int = 0
+    # The final answer, where `text` also holds commentary or a repeat of it.
+    answer: str | None = None
+    # Whether the stream's own start event came before any error.
+    has_begun: bool = False
     echo: Echo | None = None
     findings: list[Finding] = field(default_factory=list)
 
@@ -47,6 +51,10 @@ class Reply:
     def finished(self) -> bool:
         """Whether the provider presents this as all that the model had to say."""
         return self.finish in (Finish.STOP, Finish.CALLS)
+
+    @property
+    def final_text(self) -> str:
+        return self.text if self.answer is None else self.answer
 
     @property
     def is_empty(self) -> bool:

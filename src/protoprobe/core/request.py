@@ -13,6 +13,7 @@ class Tool:
     description: str | None = None
     parameters: JsonObject | None = None
     strict: bool = False
+    eager: bool = False  # Stream the arguments unchecked, as they are written, where that needs asking.
 
     def strictly(self) -> Self:
         return replace(self, strict=True)
@@ -118,8 +119,11 @@ class Request:
     parallel: bool | None = None
     output: Output | None = None
     max_tokens: int | None = None
+    # Send the limit under the dialect's standard name, whatever the provider's settings say.
+    standard_limit_field: bool = False
     temperature: float | None = None
     thinking: bool | None = None
+    cache: bool = False  # Have the prompt cached, where that needs asking.
     stream: bool = False
     stream_usage: bool = False
     # Only recorded traffic has these: tools that are not plain functions, or are declared elsewhere.

@@ -26,7 +26,9 @@ _WORDS = {
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,400})(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", f"{_TAG}str", f"{_TAG}python/unicode", f"{_TAG}python/str")
-_PLAIN_TAGS = tuple(f"{_TAG}{kind}" for kind in ("int", "float", "bool", "null", "map", "seq", "python/tuple"))
+_PLAIN_TAGS = tuple(
+    f"{_TAG}{kind}" for kind in ("int", "float", "bool", "null", "map", "seq", "python/tuple")
+)
 _MERGE = object()
 
 

@@ -44,9 +44,13 @@ class Dialect:
     # Raises UsageError when an optional package is missing, as `read_body` does if it needs that package.
     require_packages: Callable[[], None] = lambda: None
 
+    # Given a path: whether it is a route of this API that generates no reply, such as a token count.
+    is_side_route: Callable[[str], bool] = lambda _: False
+
     # The client's side.
     token_limit_fields: tuple[str, ...]  # The standard one first.
     key_header: tuple[str, str] = ("authorization", "Bearer ")  # Its name, and what precedes the key.
+    other_key_headers: tuple[tuple[str, str], ...] = ()  # Also sent, unless the provider names its own.
     headers: Mapping[str, str] = field(default_factory=dict)
     signing: Signing | None = None
     # Given the token-limit field, gives the path below the base URL and the body, or raises Inexpressible.
@@ -61,6 +65,7 @@ class Dialect:
 
     # The reference provider's side.
     base_path: str
+    check_request: Callable[[JsonObject], None] = lambda _: None  # Raises Refusal where the real API would.
     write_reply: Callable[[Request, Reply], Draft]
     write_error: Callable[[int, str], Draft]
     frame: Callable[[Json], bytes]

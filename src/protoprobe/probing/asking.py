@@ -8,7 +8,7 @@ from protoprobe.core.errors import Inexpressible
 from protoprobe.core.exchange import Exchange, Mishap
 from protoprobe.core.findings import Finding
 from protoprobe.core.reading import Reading
-from protoprobe.core.reply import Reply
+from protoprobe.core.reply import Finish, Reply
 from protoprobe.core.request import Request, Tool
 from protoprobe.core.rule import On
 from protoprobe.probing.endpoint import Endpoint
@@ -37,7 +37,7 @@ class Asker:
         self.exchanges: dict[str, Exchange] = {}
         self.last: Reading | None = None
         self.last_options = AskOptions()
-        self._sample = sample
+        self.sample = sample
 
     def ask(self, prompt: Prompt, **options: Unpack[AskOptions]) -> Reply:
         """The reply to one request. When there is none, the probe ends with the verdict that fits."""
@@ -92,7 +92,7 @@ class Asker:
     def _send(self, request: Request, *, fresh: bool = True, retries: int | None = None) -> Reading:
         endpoint = self.endpoint
         try:
-            seen = endpoint.send(request, retries=retries) if fresh else endpoint.share(request, self._sample)
+            seen = endpoint.send(request, retries=retries) if fresh else endpoint.share(request, self.sample)
         except Inexpressible as error:
             raise Unsupported(f"{endpoint.provider.dialect} cannot express {error}") from None
         if seen.exchange.id not in self.exchanges:
@@ -102,8 +102,14 @@ class Asker:
         return seen
 
     def _explain_refusal(self, request: Request, refusal: Reading, without: dict[str, Any]) -> NoReturn:
+        if refusal.reply.finish is Finish.FAILED:
+            raise Inconclusive(
+                f"the model's output was unusable, which is reported as a bad request ({refusal.problem})"
+            )
         for feature, simpler in simplifications(request, without):
             if self._send(simpler).answered:
+                if self._send(request).answered:  # A refusal that comes and goes is no limit.
+                    self._fail(refusal)
                 raise Unsupported(f"{feature} is refused ({refusal.problem})")
         self.endpoint.check_health()
         if request.tools:

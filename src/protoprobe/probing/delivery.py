@@ -1,22 +1,27 @@
-"""Verifiers for what must reach the model."""
+"""Verifiers for the round trip."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
 from protoprobe.core.reply import Reply
-from protoprobe.core.request import Message, Result, User
+from protoprobe.core.request import Assistant, Message, Result
 from protoprobe.probing.asking import AskOptions
-from protoprobe.probing.prober import Prober, usable_calls
-from protoprobe.probing.scenarios import Scenario
+from protoprobe.probing.counting import PADDING, message_is_seen, require_seen
+from protoprobe.probing.outcomes import Unsupported
+from protoprobe.probing.prober import SHORTEST_ANSWER, Prober, usable_calls
+from protoprobe.probing.scenarios import Scenario, built_in
 
 # Readings that no model would guess, one for each call of a turn.
 CODES = ["7391", "2648", "5107", "9824", "4056", "6273", "8519", "1932"]
-# Long enough to move any token count, however coarse.
-PADDING = " Further detail follows, none of it needed: " + " ".join(
-    f"item {n} is unchanged," for n in range(8)
-)
-ANSWER_LENGTH = 80
+ANSWER_LENGTH = 64
+
+
+def parallel_on(provider: Prober) -> AskOptions:
+    """The options that allow parallel calls: some servers need the switch, and some refuse it."""
+    scenario = built_in().scenarios["two_cities"]
+    is_accepted = provider.try_asking(scenario.conversations[0], tools=scenario.tools, parallel=True)
+    return {"parallel": True} if is_accepted else {}
 
 
 def call_and_results(
@@ -35,6 +40,24 @@ def results_for(reply: Reply) -> list[Result]:
     ]
 
 
+def rebuilt_round(provider: Prober, scenario: Scenario) -> tuple[list[Message], Assistant, list[Result]]:
+    """A round whose assistant turn is written afresh, as frameworks do, for a probe to alter.
+
+    A provider that needs its own hidden state back refuses every such turn. That is a limit, not the
+    fault of whatever the probe goes on to alter.
+    """
+    (*prompt, echoed), results = call_and_results(provider, scenario)
+    assert isinstance(echoed, Assistant)
+    turn = replace(echoed, echo=None)
+    for text in (None, ""):
+        if provider.try_asking(
+            [*prompt, replace(turn, text=text), *results], tools=scenario.tools, length=SHORTEST_ANSWER
+        ):
+            return prompt, replace(turn, text=text), results
+    provider.ask([*prompt, echoed, *results], tools=scenario.tools, length=SHORTEST_ANSWER)
+    raise Unsupported("an assistant turn is accepted only as a verbatim echo")
+
+
 def deliver(
     provider: Prober, history: Sequence[Message], results: Sequence[Result], **options: Unpack[AskOptions]
 ) -> None:
@@ -51,32 +74,5 @@ def deliver(
                 replace(result, text=result.text + PADDING),
                 *messages[position + 1 :],
             ]
-            require_counted(
-                provider,
-                lambda conversation: provider.count_tokens(conversation, **options),
-                base=(messages, reply.usage.input if reply.usage else None),
-                changed=longer,
-                what=f"the result of call {position - len(history) + 1}",
-            )
-
-
-def require_counted(
-    provider: Prober,
-    count: Callable[[list[Message]], int | None],
-    *,
-    base: tuple[list[Message], int | None],
-    changed: list[Message],
-    what: str,
-) -> None:
-    """Fail when lengthening `what` adds no prompt tokens although lengthening the user's message does."""
-    messages, size = base
-    provider.assume(size, f"the model did not show that it saw {what}, and there is no token count to tell")
-    if count(changed) != size:
-        return
-    control = [User(m.text + PADDING) if isinstance(m, User) else m for m in messages]
-    provider.assume(count(control) not in (size, None), "the token counts do not follow the prompt")
-    provider.require(
-        count(changed) != size,
-        received=f"{size} prompt tokens however long {what} is, so it never reaches the model",
-        expected="more tokens for more text",
-    )
+            is_seen = message_is_seen(provider, messages, longer, **options)
+            require_seen(provider, is_seen, f"result {position - len(history) + 1}")

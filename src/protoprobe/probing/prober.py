@@ -37,7 +37,7 @@ class Prober(Asker):
         for prompt, reply in zip(scenario.conversations, self.replies(scenario, **options), strict=True):
             if wanted(reply):
                 return prompt, reply
-        raise Inconclusive(f"the model did not {what} in {len(scenario.prompts)} tries")
+        raise Inconclusive(f"the model did not {what} in {len(scenario.conversations)} tries")
 
     def elicit(
         self, scenario: Scenario, calls: int = 1, **options: Unpack[AskOptions]
@@ -114,3 +114,7 @@ def usable_calls(reply: Reply) -> list[Call]:
 
 def is_prose(reply: Reply) -> bool:
     return reply.finish is Finish.STOP and bool(reply.text.strip()) and not reply.tool_calls
+
+
+def made_a_call(reply: Reply) -> bool:
+    return bool(reply.tool_calls)

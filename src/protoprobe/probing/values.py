@@ -3,25 +3,44 @@
 from protoprobe.core.jsontext import Json, JsonObject, dumps, excerpt, same_json
 from protoprobe.core.reply import Reply
 from protoprobe.core.request import Tool
+from protoprobe.probing.outcomes import Inconclusive, Unsupported
 from protoprobe.probing.prober import Prober, usable_calls
 from protoprobe.probing.scenarios import Scenario
 
-_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+_PLAIN_WORDS = {"text": "plain words"}
+_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "string"}
 
 
-def carry(provider: Prober, arguments: JsonObject, *, length: int = 128) -> None:
+def carry(provider: Prober, arguments: JsonObject, *, nullable: bool = False, length: int = 128) -> None:
     """Check that a call can bring exactly `arguments`.
 
     The model is asked to copy them. If they come back changed, either side may be to blame, so they are
     then pinned in a strict schema, where any change is the server's.
     """
-    copying = dictation(arguments, schema_for(arguments))
-    if _brings(next(provider.replies(copying, length=length)), arguments) or provider.has_failed:
+    copying = dictation(arguments, schema_for(arguments, nullable=nullable))
+    plain = dictation(_PLAIN_WORDS, schema_for(_PLAIN_WORDS))
+    without = {"tools": plain.tools} if copying.tools != plain.tools else {}
+    copy = next(provider.replies(copying, length=length, without=without))
+    if _brings(copy, arguments) or provider.has_failed:
         return
-    _, reply = provider.elicit(
-        dictation(arguments, schema_for(arguments, pinned=True), strict=True), length=length
-    )
+    changed = next((call.raw for call in usable_calls(copy) if copy.finished), None)
+    try:
+        _, reply = provider.elicit(
+            dictation(arguments, schema_for(arguments, pinned=True, nullable=nullable), strict=True),
+            length=length,
+        )
+    except Unsupported:
+        if changed and _brings(next(provider.replies(plain)), _PLAIN_WORDS):
+            provider.warn(
+                f"{excerpt(changed)}; with no strict mode, the model or the server changed it",
+                excerpt(arguments),
+            )
+        raise Inconclusive(
+            "the model did not copy the value, and there is no strict mode to make it"
+        ) from None
     provider.assume(_brings(reply, arguments), f"the model did not write {excerpt(arguments)}")
+    if changed and not provider.has_failed:
+        provider.note(f"{excerpt(changed)} until a strict schema held the model to it", excerpt(arguments))
 
 
 def dictation(arguments: JsonObject, schema: JsonObject, *, strict: bool = False) -> Scenario:
@@ -31,20 +50,25 @@ def dictation(arguments: JsonObject, schema: JsonObject, *, strict: bool = False
         f"Call save_record with {values}. The values are written as JSON; copy them exactly.",
         f"Use the save_record function now, with {values}.",
     ]
-    return Scenario(prompts, {"tools": [Tool("save_record", "Save a record.", schema, strict)]})
+    return Scenario(prompts, {"tools": [record_tool(schema, strict=strict)]})
 
 
-def schema_for(value: Json, *, pinned: bool = False) -> JsonObject:
+def record_tool(schema: JsonObject, *, strict: bool = False) -> Tool:
+    return Tool("save_record", "Save a record.", schema, strict)
+
+
+def schema_for(value: Json, *, pinned: bool = False, nullable: bool = False) -> JsonObject:
     """A schema of `value`'s shape. When `pinned`, each scalar has only its own value to choose from."""
     if isinstance(value, dict):
-        return closed_object({name: schema_for(member, pinned=pinned) for name, member in value.items()})
+        return closed_object(
+            {name: schema_for(v, pinned=pinned, nullable=nullable) for name, v in value.items()}
+        )
     if isinstance(value, list):
-        is_flat = value and all(type(member) is type(value[0]) in _TYPES for member in value)
-        items = schema_for(value[0] if value else "", pinned=pinned)
-        return {"type": "array", "items": items | {"enum": value} if pinned and is_flat else items}
-    if value is None:
-        return {"type": "null"} if pinned else {"anyOf": [{"type": "string"}, {"type": "null"}]}
-    return {"type": _TYPES[type(value)]} | ({"enum": [value]} if pinned else {})
+        items = schema_for(value[0] if value else "")
+        return {"type": "array", "items": items | {"enum": value} if pinned and value else items}
+    kind = _TYPES[type(value)]
+    schema = {"type": [kind, "null"] if nullable or value is None else kind}
+    return schema | {"enum": [value]} if pinned else schema
 
 
 def closed_object(properties: JsonObject) -> JsonObject:
@@ -54,6 +78,9 @@ def closed_object(properties: JsonObject) -> JsonObject:
         "required": list(properties),
         "additionalProperties": False,
     }
+
+
+TRIVIAL = closed_object({"value": {"type": "string"}})
 
 
 def _brings(reply: Reply, arguments: JsonObject) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from protoprobe.core.behaviour import Refusal
 from protoprobe.core.jsontext import dumps
 from protoprobe.core.reply import Reply
-from protoprobe.core.request import Assistant, Request, Result, Stray, Tool
+from protoprobe.core.request import Assistant, Call, Request, Result, Stray, Tool
+from protoprobe.core.schema import conforms
 from protoprobe.reference import model
 from protoprobe.reference.comprehension import Wish, wishes
 from protoprobe.reference.tokens import prompt_size
@@ -41,6 +42,7 @@ def validate(request: Request) -> None:
 def constrain(request: Request, reply: Reply) -> Reply:
     """Hold the model's draft to the tool choice, the parallel switch and the output format."""
     choice, calls, prompt = request.tool_choice, reply.tool_calls, model.prompt_of(request)
+    calls = [_held_to_its_schema(request, call) for call in calls]
     if isinstance(choice, Tool):
         calls = [call for call in calls if call.name == choice.name][:1]
     elif choice == "none":
@@ -56,3 +58,10 @@ def constrain(request: Request, reply: Reply) -> Reply:
     if output := request.output:
         text = dumps(model.fill(output.schema, prompt, strict=True) if output.schema else {"answer": text})
     return replace(reply, text=text, tool_calls=[])
+
+
+def _held_to_its_schema(request: Request, call: Call) -> Call:
+    tool = request.tool(call.name)
+    if tool and tool.strict and not conforms(call.arguments, tool.parameters or {"type": "object"}):
+        return model.make_call(request, Wish(tool))
+    return call

@@ -1,7 +1,10 @@
 """A value that fits a schema: the simulated provider's constrained decoding."""
 
 import math
+import random
 from functools import cache
+
+import rstr
 
 from protoprobe.core.jsontext import Json, JsonObject
 from protoprobe.core.schema import conforms
@@ -20,6 +23,8 @@ _FORMATS = {
     "uri": "https://example.com/",
     "uuid": "3f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b",
 }
+# Other formats go unchecked when the prompt dictates their value.
+_FORMAT_PATTERNS = {"date": r"^\d{4}-\d\d-\d\d$"}
 
 
 def resolved(schema: Json, root: JsonObject) -> JsonObject:
@@ -42,7 +47,8 @@ def resolved(schema: Json, root: JsonObject) -> JsonObject:
 
 def fits(value: Json, schema: JsonObject, root: JsonObject) -> bool:
     definitions = {key: root[key] for key in ("$defs", "definitions") if key in root}
-    return conforms(value, definitions | schema)
+    pattern = _FORMAT_PATTERNS.get(schema.get("format", ""))
+    return conforms(value, definitions | schema) and (not pattern or conforms(value, {"pattern": pattern}))
 
 
 def instance(schema: Json, root: JsonObject, nth: int = 0, depth: int = 0) -> Json:
@@ -97,10 +103,6 @@ def _string(schema: JsonObject, nth: int) -> str:
 
 @cache
 def _matching(pattern: str, shortest: int, longest: int | None) -> str:
-    import hypothesis  # Slow to import, and few schemas have a pattern.
-
-    return hypothesis.find(
-        hypothesis.strategies.from_regex(pattern, fullmatch=True),
-        lambda text: shortest <= len(text) <= (len(text) if longest is None else longest),
-        settings=hypothesis.settings(database=None, derandomize=True, max_examples=200),
-    )
+    generator = rstr.Rstr(random.Random(0))
+    samples = [generator.xeger(pattern) for _ in range(200)]
+    return min(samples, key=lambda text: (not shortest <= len(text) <= (longest or len(text)), len(text)))

@@ -7,9 +7,11 @@ from itertools import takewhile
 
 from protoprobe.core.jsontext import Json, JsonObject, dumps
 from protoprobe.core.reply import Reply
-from protoprobe.core.request import Assistant, Call, Request, Result, Tool, User
+from protoprobe.core.request import Assistant, Call, Request, Result, System, Tool, User
+from protoprobe.reference.calendar import appointments
 from protoprobe.reference.comprehension import Wish, dictated, subjects, wishes
 from protoprobe.reference.instances import fits, instance, resolved
+from protoprobe.reference.prompted_json import numbers, shown_schema
 
 THOUGHT = "The request is clear, so I will do just what it says."
 SIGNATURE = "c2ltdWxhdGVkLXNpZ25hdHVyZQ=="
@@ -20,7 +22,12 @@ _RECITE = re.compile(r"(?:repeat|重复)[^:：]*[:：]\s*(.+)", re.IGNORECASE | 
 
 
 def prompt_of(request: Request) -> str:
-    return next((m.text for m in reversed(request.messages) if isinstance(m, User)), "")
+    """The user's last message, with any day and time in it worked out."""
+    prompt = next((m.text for m in reversed(request.messages) if isinstance(m, User)), "")
+    system = " ".join(m.text for m in request.messages if isinstance(m, System))
+    if when := appointments(f"{system} {prompt}"):
+        return f'{prompt} date = "{when[0]}", start = "{when[1]}"'
+    return prompt
 
 
 def draft(request: Request) -> Reply:
@@ -41,6 +48,8 @@ def thoughtful(reply: Reply) -> Reply:
 
 
 def words(request: Request) -> str:
+    if shown := shown_schema(request):
+        return dumps(fill(*shown, strict=True))
     prompt = prompt_of(request)
     if match := _RECITE.search(prompt):
         return match[1]
@@ -66,6 +75,7 @@ def fill(root: JsonObject, prompt: str, subject: str | None = None, *, strict: b
         return value
     said, properties = dictated(prompt), schema.get("properties", {})
     spare = [subject] if subject else [] if said else subjects(prompt)
+    figures = [] if said else numbers(prompt)
     for name, part in properties.items():
         part = resolved(part, root)
         mentioned = [
@@ -78,6 +88,8 @@ def fill(root: JsonObject, prompt: str, subject: str | None = None, *, strict: b
             value[name] = spare.pop(0)
         elif name in value and mentioned:
             value[name] = mentioned[0]
+        elif name in value and figures and fits(figures[0], part, root):
+            value[name] = figures.pop(0)
     ordered = {name: value[name] for name in properties if name in value} | value
     is_open = not strict or schema.get("additionalProperties") is True
     return ordered | {name: said[name] for name in said if is_open and name not in properties}

@@ -2,10 +2,16 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
+from msgspec.structs import replace
+
+from protoprobe.config.provider import Provider
 from protoprobe.dialects import dialect_named
+from protoprobe.reference.behaviours import behaviours_named
 from protoprobe.reference.service import Response, respond
 
 Responder = Callable[[str, bytes], Response]
@@ -30,6 +36,15 @@ class ReferenceServer(ThreadingHTTPServer):
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
+
+
+def served(provider: Provider, resources: ExitStack) -> Provider:
+    """`provider` with an address. For a simulated one, that starts a server which `resources` will stop."""
+    if not provider.simulated:
+        return provider
+    behaviours = behaviours_named(provider.behaviours, provider.dialect)
+    server = resources.enter_context(ReferenceServer(partial(respond, behaviours=behaviours)))
+    return replace(provider, url=server.base_url(provider.dialect))
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -60,6 +60,7 @@ def _read(dialect: Dialect, url: str, body: bytes, hooks: Hooks) -> Request:
         raise Refusal(f"the body is not JSON: {error}") from None
     if not isinstance(document, dict):
         raise Refusal("the body is not a JSON object")
+    dialect.check_request(document)
     for edit in hooks(Stage.WIRE_REQUEST):
         edit(document)
     return dialect.read_request(url, document)

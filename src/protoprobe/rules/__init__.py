@@ -24,6 +24,8 @@ def apply_rules(seen: Reading, on: On) -> list[Finding]:
 
 
 def _scopes(seen: Reading) -> tuple[On, ...]:
+    if DIALECTS[seen.exchange.dialect].is_side_route(seen.exchange.url.partition("?")[0]):
+        return ()
     if seen.exchange.mishap:
         return ()  # Half a response would break rules that the whole might keep.
     if not seen.exchange.succeeded:

@@ -1,9 +1,9 @@
 """The arguments of tool calls."""
 
-from protoprobe.core.jsontext import excerpt, is_json
+from protoprobe.core.jsontext import excerpt, is_json, loads
 from protoprobe.core.reading import Reading
 from protoprobe.core.rule import Evidence, rule
-from protoprobe.core.schema import violations
+from protoprobe.core.schema import conforms, violations
 from protoprobe.rules.calls import finished_calls
 from protoprobe.rules.defects import describe_damage
 
@@ -12,7 +12,9 @@ from protoprobe.rules.defects import describe_damage
 def arguments_are_json(seen: Reading) -> Evidence | None:
     """The arguments of a finished call are valid JSON."""
     for call in finished_calls(seen):
-        if call.arguments is None and not is_json(call.raw):
+        tool = seen.request.tool(call.name)
+        is_unchecked_by_request = seen.request.stream and tool and tool.eager
+        if call.arguments is None and not is_json(call.raw) and not is_unchecked_by_request:
             return Evidence(describe_damage(call.raw), "valid JSON")
     return None
 
@@ -36,6 +38,29 @@ def strict_arguments_fit_the_schema(seen: Reading) -> Evidence | None:
 def arguments_fit_the_schema(seen: Reading) -> Evidence | None:
     """The arguments of a tool that is not strict should still be valid against its schema."""
     return _misfit(seen, strict=False)
+
+
+@rule(
+    "warning",
+    breaks="Validation fails, or the tool gets text where it expects a number, a list or an object.",
+)
+def arguments_are_not_stringified(seen: Reading) -> Evidence | None:
+    """A value whose schema is not a string is not sent as a string that holds it.
+
+    Servers do this when a model's call markup has no types. A model can too, so it is only a warning.
+    """
+    for call in finished_calls(seen):
+        tool = seen.request.tool(call.name)
+        if not (call.arguments and tool and tool.parameters) or tool.strict:
+            continue
+        quoted = {key: loads(v) for key, v in call.arguments.items() if isinstance(v, str) and is_json(v)}
+        if (
+            quoted
+            and violations(call.arguments, tool.parameters)
+            and conforms(call.arguments | quoted, tool.parameters)
+        ):
+            return Evidence(excerpt(call.arguments), excerpt(call.arguments | quoted))
+    return None
 
 
 def _misfit(seen: Reading, *, strict: bool) -> Evidence | None:

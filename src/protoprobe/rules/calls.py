@@ -76,6 +76,15 @@ def call_name_has_no_control_tokens(seen: Reading) -> Evidence | None:
     return None
 
 
+@rule("note", breaks="The tool runs twice.")
+def calls_are_not_duplicates(seen: Reading) -> Evidence | None:
+    """A reply does not make the same call twice."""
+    for (name, raw), count in Counter((call.name, call.raw) for call in seen.reply.tool_calls).items():
+        if count > 1:
+            return Evidence(f"{count} calls to {excerpt(name)} with {excerpt(raw)}", "one")
+    return None
+
+
 @rule("note", breaks="Looking the tool up fails unless the agent checks the name.")
 def call_names_a_declared_tool(seen: Reading) -> Evidence | None:
     """Each call names a tool that the request declared."""

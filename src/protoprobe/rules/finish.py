@@ -60,6 +60,17 @@ def token_limit_is_kept(seen: Reading) -> Evidence | None:
     return Evidence(f"{used} tokens", f"at most {limit}") if used > limit + LIMIT_SLACK else None
 
 
+@rule("warning", breaks="The output is paid for and never seen.")
+def output_is_not_swallowed(seen: Reading) -> Evidence | None:
+    """Output that is counted is also returned."""
+    reply = seen.reply
+    if reply.finish is Finish.STOP and reply.is_empty and reply.usage and not reply.signature:
+        used = (reply.usage.output or 0) - reply.usage.reasoning
+        if used > LIMIT_SLACK:
+            return Evidence(f"nothing, for {used} output tokens", "the text that was generated")
+    return None
+
+
 @rule("note", breaks="The agent has nothing to show or run.")
 def reply_is_not_empty(seen: Reading) -> Evidence | None:
     """A finished reply has text or a call."""

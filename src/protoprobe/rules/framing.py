@@ -72,7 +72,7 @@ def last_event_is_closed(seen: Reading) -> Evidence | None:
 @rule("error", breaks="Retries and error handling go by the status, so they never run.", on=On.SUCCESS)
 def failure_has_an_error_status(seen: Reading) -> Evidence | None:
     """A request that fails before any output gets a 4xx or 5xx, not an error inside a 200."""
-    if seen.reply.error is not None and (seen.reply.is_empty or not seen.body.streamed):
+    if seen.reply.error is not None and not _failed_part_way(seen):
         return Evidence(seen.problem, "a 4xx or 5xx status")
     return None
 
@@ -80,6 +80,10 @@ def failure_has_an_error_status(seen: Reading) -> Evidence | None:
 @rule("warning", breaks="The protocol is kept, but the answer is lost part-way.", on=On.SUCCESS)
 def stream_runs_to_its_end(seen: Reading) -> Evidence | None:
     """A stream that has begun to answer does not end in an error."""
-    if seen.reply.error is not None and seen.body.streamed and not seen.reply.is_empty:
+    if seen.reply.error is not None and _failed_part_way(seen):
         return Evidence(seen.problem, "a complete answer", seen.body.events[-1].number)
     return None
+
+
+def _failed_part_way(seen: Reading) -> bool:
+    return seen.body.streamed and (seen.reply.has_begun or not seen.reply.is_empty)

@@ -33,11 +33,20 @@ def text_has_no_call_markup(seen: Reading) -> Evidence | None:
     return Evidence(f"the text {excerpt(seen.reply.text)}", "text with no markup")
 
 
-@rule("warning", breaks="The tool never runs, and the turn looks empty.")
+@rule("error", breaks="The tool never runs, and the turn looks empty.")
 def calls_are_parsed_out_of_reasoning(seen: Reading) -> Evidence | None:
     """A call that the model began while reasoning is returned as a call, and not left there as markup."""
-    if _holds_a_sound_call(seen, seen.reply.reasoning):
+    is_lost = not (seen.reply.tool_calls or seen.reply.text.strip()) and seen.request.tool_choice != "none"
+    if is_lost and _holds_a_sound_call(seen, seen.reply.reasoning):
         return Evidence(f"the reasoning {excerpt(seen.reply.reasoning)}", "a structured call and no markup")
+    return None
+
+
+@rule("warning", breaks="Users who are shown the reasoning see raw call syntax.")
+def parsed_calls_leave_the_reasoning(seen: Reading) -> Evidence | None:
+    """The markup of a call that was returned is not also left in the reasoning."""
+    if seen.reply.tool_calls and _holds_a_sound_call(seen, seen.reply.reasoning):
+        return Evidence(f"the reasoning {excerpt(seen.reply.reasoning)}", "no markup")
     return None
 
 
@@ -53,8 +62,29 @@ def text_has_no_control_tokens(seen: Reading) -> Evidence | None:
 def text_has_no_reasoning_tags(seen: Reading) -> Evidence | None:
     """Reasoning is kept apart from the text, not left in it between tags."""
     present = [marker for pair in REASONING_MARKERS for marker in pair if marker in seen.reply.text]
-    if marker := _unprompted(seen, present):
+    if (marker := _unprompted(seen, present)) and not reasoning_is_split_from_the_answer(seen):
         return Evidence(f"{excerpt(marker)} in {excerpt(seen.reply.text)}", "the answer alone")
+    return None
+
+
+@rule("error", breaks="Users see the reasoning, and with no opening tag not even a client can strip it.")
+def reasoning_is_split_from_the_answer(seen: Reading) -> Evidence | None:
+    """When the prompt opened the reasoning block, the server splits the output at the closing tag."""
+    for opener, closer in REASONING_MARKERS:
+        thought, found, answer = seen.reply.text.partition(closer)
+        is_orphan = found and opener not in thought and "think" in closer.lower()
+        if is_orphan and thought.strip() and answer.strip() and _unprompted(seen, [closer]):
+            return Evidence(f"the text {excerpt(seen.reply.text)}", f"only what follows {closer}")
+    return None
+
+
+@rule("warning", breaks="Users see the reasoning as if it were the answer.")
+def reasoning_is_not_repeated_in_text(seen: Reading) -> Evidence | None:
+    """The text does not begin with a copy of the reasoning."""
+    reasoning = seen.reply.reasoning.strip()
+    # A short thought can simply be the answer.
+    if len(reasoning) > 40 and seen.reply.text.lstrip().startswith(reasoning):
+        return Evidence(f"{excerpt(reasoning)} in both", "each piece of text in one place")
     return None
 
 

@@ -9,6 +9,7 @@ from protoprobe.core.rule import Evidence, rule
 from protoprobe.core.schema import violations
 from protoprobe.rules.defects import describe_damage
 
+LONGEST_INDENT = 64
 # How JSON can begin, and `<`, which may open reasoning that the limit cut short.
 _PLAUSIBLE_START = re.compile(r'\s*(?:$|[{\["<\d-]|true|false|null)')
 
@@ -19,11 +20,29 @@ def json_output_is_json(seen: Reading) -> Evidence | None:
     reply = seen.reply
     if not _owes_json(seen):
         return None
-    if reply.finish is Finish.STOP and not is_json(reply.text):
-        return Evidence(describe_damage(reply.text), "valid JSON")
+    if reply.finish is Finish.STOP and not is_json(reply.final_text):
+        return Evidence(describe_damage(reply.final_text), "valid JSON")
     # With tools on offer, prose that was cut short may have been leading up to a call.
-    if reply.finish is Finish.LENGTH and not seen.request.tools and not _PLAUSIBLE_START.match(reply.text):
-        return Evidence(excerpt(reply.text), "the beginning of a JSON value")
+    if (
+        reply.finish is Finish.LENGTH
+        and not seen.request.tools
+        and not _PLAUSIBLE_START.match(reply.final_text)
+    ):
+        return Evidence(excerpt(reply.final_text), "the beginning of a JSON value")
+    return None
+
+
+@rule("error", breaks="The whole token limit is spent, and the JSON is never closed.")
+def json_output_does_not_run_away(seen: Reading) -> Evidence | None:
+    """The grammar that forces JSON does not let the model pad it with whitespace until the token limit."""
+    text = seen.reply.final_text
+    padding = len(text) - len(text.rstrip())
+    if (
+        _owes_json(seen)
+        and seen.reply.finish is Finish.LENGTH
+        and padding > max(LONGEST_INDENT, len(text) // 2)
+    ):
+        return Evidence(f"{excerpt(text.rstrip())} and {padding} whitespace characters", "a closed document")
     return None
 
 
@@ -48,8 +67,8 @@ def _misfit(seen: Reading, *, strict: bool) -> Evidence | None:
     output, reply = seen.request.output, seen.reply
     if not (output and output.schema and output.strict == strict and _owes_json(seen)):
         return None
-    if reply.finish is Finish.STOP and is_json(reply.text):
-        value = loads(reply.text)
+    if reply.finish is Finish.STOP and is_json(reply.final_text):
+        value = loads(reply.final_text)
         if broken := violations(value, output.schema):
             return Evidence(f"{excerpt(value)}, where {broken[0]}", "output valid against the schema")
     return None

@@ -36,11 +36,10 @@ class Credentials:
             headers["authorization"] = signing.shown_authorization
             headers |= {name: f"${{{v}}}" for name, v in signing.optional_headers.items() if _is_set(v)}
         elif _is_set(provider.key_env) or (provider.key_env and not provider.key_optional):
-            name, prefix = dialect.key_header
-            if provider.key_header:
-                name = provider.key_header.lower()
-                prefix = "Bearer " if name == "authorization" else ""
-            headers[name] = f"{prefix}${{{provider.key_env}}}"
+            carriers = [dialect.key_header, *dialect.other_key_headers]
+            if chosen := (provider.key_header or "").lower():
+                carriers = [(chosen, "Bearer " if chosen == "authorization" else "")]
+            headers |= {name: f"{prefix}${{{provider.key_env}}}" for name, prefix in carriers}
         headers |= {name.lower(): value for name, value in provider.headers.items()}
 
         self.headers = {name: self._expand(value) for name, value in headers.items()}
@@ -126,4 +125,7 @@ def join_url(base: str, path: str) -> str:
     """`path` below `base`, keeping the query of each."""
     (base, _, base_query), (path, _, query) = base.partition("?"), path.partition("?")
     query = "&".join(filter(None, (base_query, query)))
-    return base.rstrip("/") + path + (f"?{query}" if query else "")
+    base = base.rstrip("/")
+    if path.startswith("/v1/"):  # People give such a base URL both with and without its /v1.
+        base = base.removesuffix("/v1")
+    return base + path + (f"?{query}" if query else "")

@@ -1,0 +1,48 @@
+"""The verifier that compares streamed with unstreamed replies."""
+
+from collections.abc import Callable
+from itertools import cycle, islice
+from typing import Unpack
+
+from protoprobe.core.jsontext import excerpt
+from protoprobe.core.reply import Reply
+from protoprobe.probing.asking import AskOptions
+from protoprobe.probing.cutting import output_of
+from protoprobe.probing.prober import Prober
+from protoprobe.probing.scenarios import Scenario
+
+# A model that tosses a coin splits this many pairs the same way once in 8,192 runs.
+PAIRS = 7
+
+
+def require_parity(
+    provider: Prober,
+    scenario: Scenario,
+    has: Callable[[Reply], object],
+    what: str,
+    **options: Unpack[AskOptions],
+) -> None:
+    """Pass when both ways have been seen to give `what`; fail when one always does and the other never."""
+    options = scenario.options | options
+    successes = {False: 0, True: 0}
+    for tried, prompt in enumerate(islice(cycle(scenario.conversations), PAIRS), 1):
+        fresh = tried > len(scenario.prompts)
+        for stream in successes:
+            reply = provider.ask(prompt, **(options | {"stream": stream, "fresh": fresh}))
+            if has(reply):
+                successes[stream] += 1
+            else:
+                miss, missing = provider.last, reply
+        if all(successes.values()) or provider.has_failed:
+            return
+        provider.assume(
+            max(successes.values()) == tried or tried < min(3, len(scenario.prompts)),
+            f"the model does not reliably give {what}",
+        )
+    provider.last = miss
+    losing = "unstreamed" if successes[True] else "streamed"
+    provider.require(
+        False,
+        received=f"{excerpt(output_of(missing))} when {losing}; {what} came {PAIRS} times the other way and never so",
+        expected=what,
+    )

@@ -1,0 +1,119 @@
+"""Damage to a call's arguments."""
+
+import json
+from dataclasses import replace
+
+from protoprobe.core.jsontext import dumps, is_json, loads
+from protoprobe.core.reply import Reply
+from protoprobe.core.request import Request
+from protoprobe.reference.behaviours.kit import (
+    CRASH,
+    OPENAI,
+    WITH_CHOICE,
+    fault,
+    limit,
+    output_fault,
+    refuse_if,
+    schema_parts,
+    with_raw,
+    with_values,
+)
+from protoprobe.reference.service import Serve
+
+
+@output_fault("arguments_are_json", OPENAI)
+def arguments_empty_string(_: Request, reply: Reply) -> Reply:
+    """No arguments are sent as an empty string."""
+    return with_raw(reply, lambda raw: "" if raw == "{}" else raw)
+
+
+@output_fault("arguments_are_json")
+def arguments_invalid_json(_: Request, reply: Reply) -> Reply:
+    """Line breaks in a value are not escaped."""
+    return with_raw(reply, lambda raw: raw.replace("\\n", "\n"))
+
+
+@output_fault("arguments_are_an_object")
+def arguments_double_encoded(_: Request, reply: Reply) -> Reply:
+    """The arguments are serialised twice."""
+    return with_raw(reply, dumps)
+
+
+@output_fault("arguments.whitespace")
+def arguments_whitespace_stripped(_: Request, reply: Reply) -> Reply:
+    """String values are stripped."""
+    return with_values(reply, str, str.strip)
+
+
+@output_fault("arguments_are_not_stringified")
+def arguments_scalars_stringified(_: Request, reply: Reply) -> Reply:
+    """Numbers, booleans and lists arrive as strings."""
+    return with_values(reply, (int, float, list), dumps)
+
+
+@output_fault("arguments.null")
+def arguments_null_stringified(_: Request, reply: Reply) -> Reply:
+    """Null arrives as the word."""
+    return with_values(reply, type(None), dumps)
+
+
+@output_fault("schemas.pydantic_model", WITH_CHOICE)
+def arguments_ref_object_stringified(request: Request, reply: Reply) -> Reply:
+    """An object behind a `$ref` arrives as a string."""
+    return with_values(reply, dict, dumps) if any("$ref" in part for part in schema_parts(request)) else reply
+
+
+@output_fault("arguments.strings_that_look_like_other_types")
+def arguments_string_coerced_to_number(_: Request, reply: Reply) -> Reply:
+    """A string that reads as JSON is decoded."""
+    return with_values(reply, str, lambda text: loads(text) if is_json(text) else text)
+
+
+@output_fault("arguments.markup_like_text")
+def arguments_cut_at_delimiter(_: Request, reply: Reply) -> Reply:
+    """A value ends where it mentions a closing tag."""
+    return with_values(reply, str, lambda text: text.partition("</parameter>")[0])
+
+
+@output_fault("arguments.chinese")
+def arguments_unicode_over_escaped(request: Request, reply: Reply) -> Reply:
+    """In a stream, characters beyond ASCII are escaped twice."""
+    return (
+        with_values(reply, str, lambda text: text if text.isascii() else json.dumps(text)[1:-1])
+        if request.stream
+        else reply
+    )
+
+
+@output_fault("arguments.big_integer")
+def arguments_integers_rounded(_: Request, reply: Reply) -> Reply:
+    """Integers pass through a double."""
+    return with_values(reply, int, lambda number: number if abs(number) < 2**53 else int(float(number)))
+
+
+@output_fault("framing.same_arguments_streamed_or_not")
+def stream_arguments_lost_on_multi_token_step(request: Request, reply: Reply) -> Reply:
+    """In a stream, long arguments come out empty."""
+    return with_raw(reply, lambda raw: "{}" if len(raw) > 24 else raw) if request.stream else reply
+
+
+@fault("strict_arguments_fit_the_schema", WITH_CHOICE)
+def strict_tool_schema_unenforced(request: Request, serve: Serve) -> Reply:
+    """`strict` is lost on the way."""
+    return serve(replace(request, tools=[replace(tool, strict=False) for tool in request.tools]))
+
+
+@fault(CRASH)
+def bad_generation_returned_as_500(request: Request, serve: Serve) -> Reply:
+    """A call with long arguments is an internal error."""
+    reply = serve(request)
+    refuse_if(any(len(call.raw) > 300 for call in reply.tool_calls), "failed to parse the output", 500)
+    return reply
+
+
+@limit("arguments.long_value")
+def bad_generation_returned_as_400(request: Request, serve: Serve) -> Reply:
+    """A call with long arguments is reported as a bad request."""
+    reply = serve(request)
+    refuse_if(any(len(call.raw) > 300 for call in reply.tool_calls), "failed to call a function")
+    return reply
