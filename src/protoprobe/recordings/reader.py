@@ -55,7 +55,7 @@ def read_recording(path: Path, dialect: str | None = None) -> Iterator[Recorded 
     and no response is an exchange with a mishap. Only a path that holds no file raises, with UsageError.
     """
     for file in recordings_at(path):
-        for value_place, value in _values(file):
+        for value_place, value in read_values(file):
             if isinstance(value, Unusable):
                 yield Skipped(value_place, value.gap, str(value))
                 continue
@@ -76,7 +76,8 @@ def _entry(place: str, record: Json, dialect: str | None) -> Recorded | Skipped:
         return Skipped(place, Gap.UNREADABLE, "nested too deeply")
 
 
-def _values(file: Path) -> Iterator[tuple[str, Json | Unusable]]:
+def read_values(file: Path) -> Iterator[tuple[str, Json | Unusable]]:
+    """The values in one file, each with its place."""
     name, line = name_of(file), 0
     try:
         with ExitStack() as stack:

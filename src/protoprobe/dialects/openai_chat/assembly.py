@@ -1,5 +1,6 @@
 """Joining a stream's deltas into the message that an unstreamed reply would hold."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from protoprobe.core.jsontext import Json, JsonObject, dumps
@@ -7,6 +8,8 @@ from protoprobe.dialects.loose import as_int, as_object, as_objects, as_text, jo
 
 # In pieces of provider extensions such as `reasoning_details`, these grow and the rest only repeat.
 _GROWING_KEYS = ("text", "summary", "signature", "data")
+# Likewise in `audio`, a custom tool's call and the older `function_call`.
+_GROWING_FIELDS = ("transcript", "data", "input", "arguments")
 
 
 @dataclass(slots=True)
@@ -16,16 +19,30 @@ class StreamedCall:
     index: int | None
     deltas: list[tuple[int, JsonObject]] = field(default_factory=list)
     id: str = ""
+    _pieces: dict[str, list[tuple[int, Json]]] = field(default_factory=dict)
+
+    @property
+    def is_custom(self) -> bool:
+        return self.deltas[0][1].get("type") == "custom"
+
+    def add(self, number: int, delta: JsonObject) -> None:
+        self.deltas.append((number, delta))
+        for key, value in as_object(delta.get("function")).items():
+            if value is not None and value != "":
+                self._pieces.setdefault(key, []).append((number, value))
 
     def pieces(self, key: str) -> list[tuple[int, Json]]:
         """The values of one of `function`'s keys, blanks left out."""
-        values = ((number, as_object(delta.get("function")).get(key)) for number, delta in self.deltas)
-        return [(number, value) for number, value in values if value not in (None, "")]
+        return self._pieces.get(key, [])
 
     def joined(self) -> JsonObject:
         call: JsonObject = {}
         for _, delta in reversed(self.deltas):
             call |= {key: value for key, value in delta.items() if value and key != "index"}
+        if self.is_custom:
+            return call | {
+                "custom": _join_fields([as_object(delta.get("custom")) for _, delta in self.deltas])
+            }
         names = [as_text(name) for _, name in self.pieces("name")]
         arguments = (piece if type(piece) is str else dumps(piece) for _, piece in self.pieces("arguments"))
         # A repeated name is read once, so that its rule is the only one to fire.
@@ -38,9 +55,7 @@ def group_calls(deltas: list[tuple[int, JsonObject]]) -> list[StreamedCall]:
     calls: list[StreamedCall] = []
     latest: dict[int | None, StreamedCall] = {}
     for number, delta in deltas:
-        if not (entries := delta.get("tool_calls")):
-            continue
-        for entry in as_objects(entries):
+        for entry in as_objects(delta.get("tool_calls")):
             index, id = as_int(entry.get("index")), as_text(entry.get("id"))
             call = latest.get(index)
             is_named = bool(as_object(entry.get("function")).get("name"))
@@ -48,16 +63,16 @@ def group_calls(deltas: list[tuple[int, JsonObject]]) -> list[StreamedCall]:
                 call = latest[index] = StreamedCall(index)
                 calls.append(call)
             call.id = call.id or id
-            call.deltas.append((number, entry))
+            call.add(number, entry)
     return sorted(calls, key=lambda call: call.index or 0)
 
 
 def join_message(deltas: list[tuple[int, JsonObject]], calls: list[StreamedCall]) -> JsonObject:
-    values: dict[str, list[Json]] = {}
+    values: dict[str, list[Json]] = defaultdict(list)
     for _, delta in deltas:
         for key, value in delta.items():
             if value is not None:
-                values.setdefault(key, []).append(value)
+                values[key].append(value)
     for structural in ("role", "tool_calls", "index"):
         values.pop(structural, None)
     message = {"role": "assistant", "content": None} | {key: _join(seen) for key, seen in values.items()}
@@ -67,11 +82,20 @@ def join_message(deltas: list[tuple[int, JsonObject]], calls: list[StreamedCall]
 
 
 def _join(values: list[Json]) -> Json:
-    if all(type(value) is str for value in values):
+    kinds = set(map(type, values))
+    if kinds == {str}:
         return join_surrogates("".join(values))
-    if any(type(value) is list for value in values):
+    if kinds == {dict}:
+        return _join_fields(values)
+    if list in kinds:
         return _join_parts([part for value in values for part in _as_parts(value)])
     return values[-1]
+
+
+def _join_fields(pieces: list[JsonObject]) -> JsonObject:
+    joined = {key: value for piece in pieces for key, value in piece.items() if value not in (None, "")}
+    growing = (key for key in _GROWING_FIELDS if type(joined.get(key)) is str)
+    return joined | {key: join_surrogates("".join(as_text(p.get(key)) for p in pieces)) for key in growing}
 
 
 def _as_parts(value: Json) -> list[Json]:

@@ -5,8 +5,9 @@ from functools import partial
 from protoprobe.core.jsontext import excerpt
 from protoprobe.core.reading import Reading
 from protoprobe.core.rule import Evidence, On, rule
-from protoprobe.dialects.loose import as_int, as_object, as_objects, as_text, shown
+from protoprobe.dialects.loose import as_object, as_objects, as_text, shown
 from protoprobe.dialects.openai_chat.reply import FINISHES, NAME, Wire
+from protoprobe.dialects.openai_chat.request import choices_asked
 
 chat_rule = partial(rule, dialects=[NAME])
 
@@ -27,7 +28,7 @@ def chat_chunk_object_is_right(seen: Reading) -> Evidence | None:
     """Each chunk that carries output has `object: "chat.completion.chunk"`."""
     wire: Wire = seen.wire
     wrong = {n: chunk for n, chunk in wire.documents if chunk.get("object") != "chat.completion.chunk"}
-    for number, delta in wire.deltas:
+    for number, delta in wire.deltas if wrong else ():
         if number in wrong and any(delta.values()):
             return Evidence(shown(wrong[number], "object"), '"chat.completion.chunk"', number)
     return None
@@ -57,9 +58,9 @@ def chat_envelope_is_complete(seen: Reading) -> Evidence | None:
 def chat_choice_index_is_right(seen: Reading) -> Evidence | None:
     """Choices are numbered from 0, and there are no more than were asked for."""
     wire: Wire = seen.wire
-    asked = range(as_int(as_object(seen.exchange.request_body).get("n")) or 1)
+    asked = choices_asked(as_object(seen.exchange.request_body))
     for number, choice in wire.all_choices:
-        if as_int(choice.get("index")) not in asked:
+        if type(index := choice.get("index")) is not int or not 0 <= index < asked:
             return Evidence(f"a choice with {shown(choice, 'index')}", "index: 0", number)
     return None
 
@@ -69,7 +70,7 @@ def chat_role_is_assistant(seen: Reading) -> Evidence | None:
     """The message, or a delta of the stream, gives the role `assistant`, and none gives another."""
     wire: Wire = seen.wire
     holders = wire.deltas if seen.body.streamed else [(0, wire.message)] if wire.message else []
-    roles = [(number, holder["role"]) for number, holder in holders if holder.get("role")]
+    roles = [(number, holder["role"]) for number, holder in wire.roles if holder["role"]]
     if holders and not roles:
         return Evidence(shown(holders[0][1], "role"), 'role: "assistant"', holders[0][0])
     return next(
@@ -90,9 +91,9 @@ def chat_content_is_text(seen: Reading) -> Evidence | None:
 def chat_calls_are_a_list(seen: Reading) -> Evidence | None:
     """`tool_calls` is a list of objects, or null."""
     wire: Wire = seen.wire
-    for number, holder in wire.deltas or [(0, wire.message)]:
-        calls = holder.get("tool_calls")
-        if calls is not None and (type(calls) is not list or len(as_objects(calls)) != len(calls)):
+    for number, holder in wire.call_holders:
+        calls = holder["tool_calls"]
+        if type(calls) is not list or len(as_objects(calls)) != len(calls):
             return Evidence(shown(holder, "tool_calls"), "a list of objects", number)
     return None
 
@@ -127,7 +128,7 @@ def chat_arguments_are_a_string(seen: Reading) -> Evidence | None:
 )
 def chat_finish_reason_is_standard(seen: Reading) -> Evidence | None:
     """`finish_reason` is one of the values that the contract defines."""
-    for number, choice in seen.wire.choices:
+    for number, choice in seen.wire.finishes:
         if (reason := choice.get("finish_reason")) and as_text(reason) not in FINISHES:
             return Evidence(shown(choice, "finish_reason"), f"one of {', '.join(FINISHES)}", number)
     return None

@@ -27,44 +27,46 @@ _FOREIGN_FINISHES = {
 }
 
 
+# Groq reports output that it could not parse as an error, where others pass it on.
+_FAILED_GENERATION_CODES = ("tool_use_failed", "json_validate_failed")
+
+Numbered = list[tuple[int, JsonObject]]
+
+
 @dataclass(slots=True)
 class Wire:
-    """Each list pairs a part of the response with its event's number. Only the first choice is followed."""
+    """Each list pairs a part of the response with its event's number. Only the first choice is followed.
 
-    documents: list[tuple[int, JsonObject]]
-    all_choices: list[tuple[int, JsonObject]]
-    choices: list[tuple[int, JsonObject]]
-    deltas: list[tuple[int, JsonObject]] = field(default_factory=list)
+    What few chunks hold is picked out once, so that the rules need not each walk a long stream.
+    """
+
+    documents: Numbered
+    all_choices: Numbered
+    choices: Numbered
+    finishes: Numbered  # The choices whose finish reason is not null.
+    usages: Numbered  # The documents that give usage.
+    deltas: Numbered = field(default_factory=list)
+    roles: Numbered = field(default_factory=list)  # The deltas, or the message, whose role is not null.
+    call_holders: Numbered = field(default_factory=list)  # Likewise for `tool_calls`.
     streamed_calls: list[StreamedCall] = field(default_factory=list)
     message: JsonObject = field(default_factory=dict)
 
 
 def read(body: Body) -> tuple[Reply, Wire]:
-    documents = [(event.number, event.value) for event in body.events if event.value is not None]
-    all_choices = [(n, choice) for n, document in documents for choice in as_objects(document.get("choices"))]
-    wire = Wire(documents, all_choices, _first_choice(all_choices))
-    if body.streamed:
-        wire.deltas = [(number, as_object(choice.get("delta"))) for number, choice in wire.choices]
-        wire.streamed_calls = group_calls(wire.deltas)
-        wire.message = join_message(wire.deltas, wire.streamed_calls)
-    elif wire.choices:
-        wire.message = as_object(wire.choices[0][1].get("message"))
-
+    wire = _read_wire(body)
     message = wire.message
     entries = as_objects(message.get("tool_calls"))
     calls = [read_call(entry) for entry in entries if entry.get("type") != "custom"]
-    reasons = (as_text(choice.get("finish_reason")) for _, choice in reversed(wire.choices))
-    usages = (document["usage"] for _, document in reversed(documents) if document.get("usage"))
-    errors = (error_message(holder) for _, holder in (*documents, *wire.choices) if "error" in holder)
+    failures = [holder for _, holder in wire.documents + wire.choices if holder.get("error")]
     reply = Reply(
-        text=text_of(message.get("content")),
+        text=text_of(message.get("content")) or as_text(as_object(message.get("audio")).get("transcript")),
         tool_calls=calls,
-        other_calls=len(entries) - len(calls) + bool(message.get("function_call")),
+        other_calls=len(entries) - len(calls) + bool(as_object(message.get("function_call")).get("name")),
         reasoning=reasoning_of(message),
         refusal=as_text(message.get("refusal")),
-        finish=_read_finish(next(filter(None, reasons), "")),
-        usage=_read_usage(as_object(next(usages, None))),
-        error=next(filter(None, errors), None),
+        finish=Finish.FAILED if any(map(_is_failed_generation, failures)) else _read_finish(wire),
+        usage=_read_usage(as_object(wire.usages[-1][1]["usage"])) if wire.usages else None,
+        error=error_message(failures[0]) if failures else None,
         echo=Echo(NAME, message),
     )
     return reply, wire
@@ -95,18 +97,49 @@ def read_models(listing: Json) -> list[str]:
     return [as_text(model.get("id")) for model in as_objects(as_object(listing).get("data"))]
 
 
-def _first_choice(choices: list[tuple[int, JsonObject]]) -> list[tuple[int, JsonObject]]:
-    """Several choices each have their own finish reason. Without those, the indexes are merely wrong."""
-    finished = {as_int(choice.get("index")) for _, choice in choices if choice.get("finish_reason")}
+def _read_wire(body: Body) -> Wire:
+    documents = [(event.number, event.value) for event in body.events if event.value is not None]
+    choices = [
+        (number, choice)
+        for number, document in documents
+        if type(listed := document.get("choices")) is list
+        for choice in listed
+        if type(choice) is dict
+    ]
+    usages = [pair for pair in documents if pair[1].get("usage")]
+    wire = Wire(documents, choices, choices, _giving("finish_reason", choices), usages)
+    # Several choices each have their own finish reason. Without those, the indexes are merely wrong.
+    finished = {as_int(choice.get("index")) for _, choice in wire.finishes if choice["finish_reason"]}
     if len(finished) > 1 and 0 in finished:
-        return [(number, choice) for number, choice in choices if choice.get("index") == 0]
-    return choices
+        wire.choices = [(number, choice) for number, choice in choices if choice.get("index") == 0]
+        wire.finishes = _giving("finish_reason", wire.choices)
+    if body.streamed:
+        wire.deltas = [(n, d if type(d := choice.get("delta")) is dict else {}) for n, choice in wire.choices]
+    elif wire.choices:
+        wire.message = as_object(wire.choices[0][1].get("message"))
+    holders = wire.deltas or [(0, wire.message)]
+    wire.roles, wire.call_holders = _giving("role", holders), _giving("tool_calls", holders)
+    if body.streamed:
+        wire.streamed_calls = group_calls(wire.call_holders)
+        wire.message = join_message(wire.deltas, wire.streamed_calls)
+    return wire
 
 
-def _read_finish(reason: str) -> Finish | None:
-    if not reason:
-        return None
-    return FINISHES.get(reason.lower()) or _FOREIGN_FINISHES.get(reason.lower(), Finish.OTHER)
+def _giving(key: str, holders: Numbered) -> Numbered:
+    return [pair for pair in holders if pair[1].get(key) is not None]
+
+
+def _is_failed_generation(holder: JsonObject) -> bool:
+    error = as_object(holder["error"])
+    return "failed_generation" in error or error.get("code") in _FAILED_GENERATION_CODES
+
+
+def _read_finish(wire: Wire) -> Finish | None:
+    for _, choice in reversed(wire.finishes):
+        if reason := as_text(choice["finish_reason"]).lower():
+            return FINISHES.get(reason) or _FOREIGN_FINISHES.get(reason, Finish.OTHER)
+    # OpenAI ends a spoken answer with the audio's expiry time, and no finish reason.
+    return Finish.STOP if wire.deltas and as_object(wire.message.get("audio")).get("expires_at") else None
 
 
 def _read_usage(usage: JsonObject) -> Usage | None:

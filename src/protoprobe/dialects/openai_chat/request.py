@@ -94,6 +94,8 @@ def read(_url: str, body: Json) -> Request:
     declared = as_objects(body.get("tools"))
     tools = [read_tool(tool) for tool in declared if "function" in tool]
     effort = body.get("reasoning_effort")
+    # With both fields present the looser one binds, since servers differ in which they read.
+    limits = [limit for field in TOKEN_LIMIT_FIELDS if (limit := as_int(body.get(field)) or 0) > 0]
     return Request(
         model=as_text(body.get("model")),
         messages=_read_messages(as_objects(body.get("messages"))),
@@ -102,12 +104,17 @@ def read(_url: str, body: Json) -> Request:
         tool_choice=_read_choice(body.get("tool_choice")),
         parallel=as_bool(body.get("parallel_tool_calls")),
         output=_read_output(as_object(body.get("response_format"))),
-        max_tokens=next(filter(None, (as_int(body.get(field)) for field in TOKEN_LIMIT_FIELDS)), None),
+        # The limit is for each choice, and the usage is for all of them.
+        max_tokens=max(limits) * choices_asked(body) if limits else None,
         temperature=as_number(body.get("temperature")),
         thinking=None if effort is None else effort != "none",
         stream=body.get("stream") is True,
         stream_usage=as_object(body.get("stream_options")).get("include_usage") is True,
     )
+
+
+def choices_asked(body: JsonObject) -> int:
+    return max(as_int(body.get("n")) or 1, 1)
 
 
 def read_tool(tool: JsonObject) -> Tool:

@@ -1,13 +1,14 @@
 """The grammar of a Chat stream."""
 
+from bisect import bisect_right
 from itertools import pairwise
 
 from protoprobe.core.jsontext import excerpt
 from protoprobe.core.reading import Reading
 from protoprobe.core.rule import Evidence
-from protoprobe.dialects.loose import as_int, as_object, as_text, shown
+from protoprobe.dialects.loose import as_object, as_text, shown
 from protoprobe.dialects.openai_chat.envelope_rules import chat_rule
-from protoprobe.dialects.openai_chat.reply import Wire
+from protoprobe.dialects.openai_chat.reply import Numbered, Wire
 
 
 @chat_rule("error", breaks="The SDK's stream helper raises TypeError.")
@@ -23,9 +24,12 @@ def chat_chunk_has_choices(seen: Reading) -> Evidence | None:
 def chat_choice_has_a_delta(seen: Reading) -> Evidence | None:
     """Each streamed choice has a `delta`, even an empty one."""
     wire: Wire = seen.wire
-    for number, choice in wire.choices if seen.body.streamed else ():
+    choices = wire.choices if seen.body.streamed else ()
+    bare = [(number, choice) for number, choice in choices if type(choice.get("delta")) is not dict]
+    chunks = dict(wire.documents) if bare else {}
+    for number, choice in bare:
         # The SDK skips chunks of another `object`, which is how Azure's filter chunks get by.
-        if type(choice.get("delta")) is not dict and dict(wire.documents)[number].get("object"):
+        if chunks[number].get("object"):
             return Evidence(f"a choice with {shown(choice, 'delta')}", "a delta object", number)
     return None
 
@@ -68,7 +72,7 @@ def chat_call_opens_with_a_function(seen: Reading) -> Evidence | None:
     """A call's first delta has a `function` object."""
     for call in seen.wire.streamed_calls:
         number, delta = call.deltas[0]
-        if type(delta.get("function")) is not dict and delta.get("type") != "custom":
+        if type(delta.get("function")) is not dict and not call.is_custom:
             return Evidence(excerpt(delta), "a delta with a function", number)
     return None
 
@@ -132,7 +136,8 @@ def chat_call_type_is_not_blanked(seen: Reading) -> Evidence | None:
 @chat_rule("error", breaks="Clients join the pieces into text that is not JSON.")
 def chat_argument_pieces_are_new_text(seen: Reading) -> Evidence | None:
     """Each piece of a call's arguments is new text: no resend of what came before, and no `{}` placeholder."""
-    for streamed, call in zip(seen.wire.streamed_calls, seen.reply.tool_calls, strict=False):
+    function_calls = (call for call in seen.wire.streamed_calls if not call.is_custom)
+    for streamed, call in zip(function_calls, seen.reply.tool_calls, strict=False):
         pieces = [(number, as_text(piece)) for number, piece in streamed.pieces("arguments")]
         if call.arguments is not None or len(pieces) < 2:
             continue
@@ -149,9 +154,9 @@ def chat_argument_pieces_are_new_text(seen: Reading) -> Evidence | None:
 def chat_output_ends_at_the_finish(seen: Reading) -> Evidence | None:
     """No text or call follows the chunk that gives the finish reason."""
     wire: Wire = seen.wire
-    finished_at = next((number for number, choice in wire.choices if choice.get("finish_reason")), None)
-    for number, delta in wire.deltas if finished_at is not None else ():
-        if number > (finished_at or 0) and (delta.get("content") or delta.get("tool_calls")):
+    finished_at = next((number for number, choice in wire.finishes if choice["finish_reason"]), None)
+    for number, delta in () if finished_at is None else _after(finished_at, wire.deltas):
+        if delta.get("content") or delta.get("tool_calls"):
             return Evidence(f"{excerpt(delta)} after the finish reason", "no more output", number)
     return None
 
@@ -159,9 +164,10 @@ def chat_output_ends_at_the_finish(seen: Reading) -> Evidence | None:
 @chat_rule("error", breaks="The last reason wins, so a turn with calls looks like a final answer.")
 def chat_finish_reason_is_stable(seen: Reading) -> Evidence | None:
     """A stream gives one finish reason, not two different ones."""
-    reasons = [(n, choice["finish_reason"]) for n, choice in seen.wire.choices if choice.get("finish_reason")]
+    reasons = [(n, choice["finish_reason"]) for n, choice in seen.wire.finishes if choice["finish_reason"]]
     for (_, first), (number, second) in pairwise(reasons):
-        if first != second:
+        # A filter that runs behind the stream, as Azure's can, has the last word.
+        if second not in (first, "content_filter"):
             return Evidence(f"{excerpt(first)} and then {excerpt(second)}", "one finish reason", number)
     return None
 
@@ -170,7 +176,7 @@ def chat_finish_reason_is_stable(seen: Reading) -> Evidence | None:
 def chat_unset_fields_are_null(seen: Reading) -> Evidence | None:
     """A role or finish reason that is not set is null or absent, not an empty string."""
     wire: Wire = seen.wire
-    for holders, key in ((wire.choices, "finish_reason"), (wire.deltas, "role")):
+    for holders, key in ((wire.finishes, "finish_reason"), (wire.roles if wire.deltas else [], "role")):
         for number, holder in holders:
             if holder.get(key) == "":
                 return Evidence(shown(holder, key), "null", number)
@@ -182,17 +188,18 @@ def chat_unset_fields_are_null(seen: Reading) -> Evidence | None:
 )
 def chat_role_is_sent_once(seen: Reading) -> Evidence | None:
     """Only one delta gives the role."""
-    numbers = [number for number, delta in seen.wire.deltas if delta.get("role")]
+    numbers = [number for number, delta in seen.wire.roles if delta["role"]]
     return Evidence(f"a role in {len(numbers)} deltas", "one", numbers[1]) if len(numbers) > 1 else None
 
 
 @chat_rule("warning", breaks="Clients that group chunks by id see many replies.")
 def chat_chunk_id_is_stable(seen: Reading) -> Evidence | None:
     """All chunks of one reply share an `id`."""
-    ids = [(number, chunk["id"]) for number, chunk in seen.wire.documents if chunk.get("id")]
-    return next(
-        (Evidence(f"id: {excerpt(id)}", excerpt(ids[0][1]), n) for n, id in ids if id != ids[0][1]), None
-    )
+    first = next((chunk["id"] for _, chunk in seen.wire.documents if chunk.get("id")), None)
+    for number, chunk in seen.wire.documents:
+        if (id := chunk.get("id")) != first and id:
+            return Evidence(f"id: {excerpt(id)}", excerpt(first), number)
+    return None
 
 
 @chat_rule("warning", breaks="Clients that wait for the marker report a broken connection.")
@@ -219,14 +226,16 @@ def chat_usage_comes_once_and_last(seen: Reading) -> Evidence | None:
     """A stream gives its usage once, at the top level of its last chunk."""
     wire: Wire = seen.wire
     options = as_object(as_object(seen.exchange.request_body).get("stream_options"))
-    numbers = [number for number, chunk in wire.documents if chunk.get("usage")]
+    numbers = [number for number, _ in wire.usages]
     if len(numbers) > 1 and not options.get("continuous_usage_stats"):
         return Evidence(f"usage on {len(numbers)} chunks", "usage on the last only", numbers[0])
-    if numbers and any(
-        n > numbers[-1] and as_int(choice.get("index")) is not None for n, choice in wire.choices
-    ):
+    if numbers and any("delta" in choice for _, choice in _after(numbers[-1], wire.choices)):
         return Evidence("a choice after the usage", "usage last", numbers[-1])
-    inside = (number for number, choice in wire.choices if choice.get("usage") and not numbers)
+    inside = (number for number, choice in (() if numbers else wire.choices) if choice.get("usage"))
     return next(
         (Evidence("usage inside a choice", "usage at the top level", number) for number in inside), None
     )
+
+
+def _after(number: int, parts: Numbered) -> Numbered:
+    return parts[bisect_right(parts, number, key=lambda part: part[0]) :]
