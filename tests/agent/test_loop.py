@@ -64,6 +64,16 @@ def test_a_round_trip_on_every_dialect(dialect, stream, pay, paid):
     assert transcript.messages[1].echo == transcript.replies[0].echo
 
 
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_cut_call_never_runs_and_leaves_a_sendable_history(dialect, stream, scripted, pay, paid):
+    cut = calling('{"amount": 1}', '{"amount": 12', finish=Finish.LENGTH)
+    provider = scripted(cut, "Sorry.", dialect=dialect)
+    run_tools(provider, "Go.", tools=[pay], stream=stream)
+    assert paid == []
+    assert "cut off" in results(provider.requests[1])[0][1]
+
+
 def test_calls_run_in_order_and_results_are_paired_by_id(scripted, pay, paid):
     provider = scripted(
         calling('{"amount": 2, "on": "2027-03-01"}', '{"amount": 1}', reasoning="Hm."), "Done."
