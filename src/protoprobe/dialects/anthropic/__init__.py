@@ -12,14 +12,14 @@ from protoprobe.dialects.typed_events import frame_typed
 __all__ = ["DIALECT", "envelope_rules", "stream_rules"]
 
 # Google Cloud serves the same bodies under a path of its own.
-_ROUTE = re.compile(r"/v1/messages$|/anthropic/models/(?!count-tokens)[^/]+:(?:streamR|r)awPredict$")
+_ROUTE = re.compile(r"/v1/messages/?$|/anthropic/models/(?!count-tokens)[^/]+:(?:streamR|r)awPredict$")
 _SIDE_ROUTE = re.compile(r"/v1/messages/.|/v1/(?:models|files)\b|/count-tokens:")
 
 DIALECT = Dialect(
     name=reply.NAME,
     traits=Traits(),
     recognises=lambda path: bool(_ROUTE.search(path)),
-    is_side_route=lambda path: bool(_SIDE_ROUTE.search(path)),
+    is_side_route=lambda path: bool(_SIDE_ROUTE.search(path)) and not _ROUTE.search(path),
     token_limit_fields=("max_tokens",),
     key_header=("x-api-key", ""),
     other_key_headers=(("authorization", "Bearer "),),

@@ -6,6 +6,7 @@ from protoprobe.core.jsontext import Json, JsonObject, dumps
 from protoprobe.core.request import Call
 from protoprobe.dialects.loose import as_int, as_object, as_objects, as_text, join_surrogates
 from protoprobe.dialects.typed_events import Numbered, type_of
+from protoprobe.dialects.writing import present
 
 # Each kind of delta: how the type of its block ends, and the key of its piece.
 DELTAS = {
@@ -129,4 +130,4 @@ def _extend(assembly: Assembly, block: Block, number: int, event: JsonObject) ->
 
 
 def _set_fields(holder: Json) -> JsonObject:
-    return {key: value for key, value in as_object(holder).items() if value is not None}
+    return present(**as_object(holder))

@@ -54,7 +54,8 @@ def read(body: Body) -> tuple[Reply, Wire]:
     reply = Reply(
         text=text_of(content) or as_text(message.get("content")),
         tool_calls=[block.call() for block in blocks if block.type == "tool_use"],
-        other_calls=sum(map(_is_other_call, blocks)),
+        # A server tool that was called in one reply may give its result in the next.
+        other_calls=sum(map(_is_other_call, blocks)) or sum(b.type.endswith("_tool_result") for b in blocks),
         reasoning=reasoning_of(content),
         signature=signature_of(content),
         refusal=as_text(as_object(message.get("stop_details")).get("explanation"))

@@ -28,6 +28,7 @@ from protoprobe.dialects.anthropic.reply import (
     text_of,
 )
 from protoprobe.dialects.loose import as_bool, as_int, as_number, as_object, as_objects, as_text
+from protoprobe.dialects.writing import present
 
 PATH = "/v1/messages"
 DEFAULT_MAX_TOKENS = 4096  # The API has no default of its own.
@@ -39,6 +40,8 @@ _CHOICES: dict[ToolChoice, str] = {"auto": "auto", "none": "none", "required": "
 
 
 def write(request: Request, token_limit_field: str) -> tuple[str, JsonObject]:
+    if any(isinstance(message, System) and message.developer for message in request.messages):
+        raise Inexpressible("a developer message")
     system = list(takewhile(lambda message: isinstance(message, System), request.messages))
     thinking = _write_thinking(request)
     limit = DEFAULT_MAX_TOKENS if request.max_tokens is None else request.max_tokens
@@ -58,7 +61,7 @@ def write(request: Request, token_limit_field: str) -> tuple[str, JsonObject]:
     }
     if request.cache:
         _mark_for_caching(body)
-    return PATH, {key: value for key, value in body.items() if value is not None}
+    return PATH, present(**body)
 
 
 def _write_messages(messages: Sequence[Message]) -> Iterator[Json]:
@@ -70,7 +73,7 @@ def _write_messages(messages: Sequence[Message]) -> Iterator[Json]:
 
 def _write_message(message: Message) -> Json:
     match message:
-        case System(text):
+        case System(text):  # Only the newest models take one in mid-conversation.
             return {"role": "system", "content": text}
         case User(text):
             return {"role": "user", "content": text}
@@ -104,14 +107,13 @@ def _write_turn(turn: Assistant) -> list[JsonObject]:
 
 def _write_tool(tool: Tool) -> JsonObject:
     no_arguments: JsonObject = {"properties": {}} | ({"additionalProperties": False} if tool.strict else {})
-    fields = {
-        "name": tool.name,
-        "description": tool.description,
-        "input_schema": {"type": "object"} | (tool.parameters or no_arguments),
-        "strict": tool.strict or None,
-        "eager_input_streaming": tool.eager or None,
-    }
-    return {key: value for key, value in fields.items() if value is not None}
+    return present(
+        name=tool.name,
+        description=tool.description,
+        input_schema={"type": "object"} | (tool.parameters or no_arguments),
+        strict=tool.strict or None,
+        eager_input_streaming=tool.eager or None,
+    )
 
 
 def _write_choice(request: Request) -> JsonObject | None:

@@ -71,7 +71,7 @@ def anthropic_delta_fits_its_block(seen: Reading) -> Evidence | None:
     """Each delta is of a kind that its block takes."""
     for block in _streamed_blocks(seen):
         for number, delta in block.deltas:
-            if block.type and not block.takes(delta):
+            if block.type in ("text", "thinking", "tool_use") and not block.takes(delta):
                 return Evidence(
                     f"{type_of(delta)} for a block of type {excerpt(block.type)}", "a new block", number
                 )

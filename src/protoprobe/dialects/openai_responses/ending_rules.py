@@ -33,7 +33,7 @@ def responses_final_output_is_complete(seen: Reading) -> Evidence | None:
 def responses_final_ids_match_the_stream(seen: Reading) -> Evidence | None:
     """The response and its calls keep, in the terminal event, the ids that they were streamed with."""
     wire: Wire = seen.wire
-    responses = [(n, as_object(event["response"])) for n, event in wire.events if event.get("response")]
+    responses = [(n, as_object(event["response"])) for n, event in wire.events if "response" in event]
     for number, response in responses[1:]:
         if response.get("id") != responses[0][1].get("id"):
             return Evidence(

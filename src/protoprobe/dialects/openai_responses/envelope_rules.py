@@ -7,7 +7,7 @@ from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
 from protoprobe.core.rule import Evidence, rule
 from protoprobe.dialects.loose import as_number, as_object, as_objects, as_text, shown
-from protoprobe.dialects.openai_responses.items import final_answers, of_type
+from protoprobe.dialects.openai_responses.items import final_answers, is_malformed_part, of_type
 from protoprobe.dialects.openai_responses.reply import NAME, STATUSES, Wire
 from protoprobe.dialects.typed_events import type_of
 
@@ -88,10 +88,8 @@ def responses_message_is_well_formed(seen: Reading) -> Evidence | None:
             return Evidence(f"a message with {shown(message, 'role')}", '"assistant"', wire.number)
         if (parts := as_objects(message.get("content"))) != message.get("content"):
             return Evidence(shown(message, "content"), "a list of parts", wire.number)
-        for part in parts:
-            has_no_text = type_of(part) == "output_text" and type(part.get("text")) is not str
-            if has_no_text or type_of(part) in ("", "text", "input_text"):
-                return Evidence(excerpt(part), "an output_text part with a string", wire.number)
+        for part in filter(is_malformed_part, parts):
+            return Evidence(excerpt(part), "an output_text part with a string", wire.number)
     return None
 
 

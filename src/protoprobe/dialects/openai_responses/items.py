@@ -41,5 +41,12 @@ def final_answers(items: list[JsonObject]) -> list[str]:
     return list(filter(None, texts))
 
 
+def is_malformed_part(part: JsonObject) -> bool:
+    """Whether a message's part has lost its text, or holds it under a type that clients pass over."""
+    if type_of(part) == "output_text":
+        return type(part.get("text")) is not str
+    return type_of(part) in ("", "text", "input_text")
+
+
 def _parts_in(items: list[JsonObject]) -> list[JsonObject]:
     return [part for item in of_type(items, "message") for part in as_objects(item.get("content"))]

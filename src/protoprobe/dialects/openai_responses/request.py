@@ -24,6 +24,7 @@ from protoprobe.dialects.openai_chat.request import read_tool
 from protoprobe.dialects.openai_responses.items import calls_in, reasoning_in, signature_in
 from protoprobe.dialects.openai_responses.reply import NAME
 from protoprobe.dialects.typed_events import type_of
+from protoprobe.dialects.writing import present
 
 PATH = "/responses"
 SMALLEST_LIMIT = 16
@@ -51,7 +52,7 @@ def write(request: Request, token_limit_field: str) -> tuple[str, JsonObject]:
     if request.thinking:
         # The stateless loop. Models that cannot reason may refuse the `include`, so it is not always sent.
         body |= {"store": False, "include": ["reasoning.encrypted_content"]}
-    return PATH, {key: value for key, value in body.items() if value is not None}
+    return PATH, present(**body)
 
 
 def _write_items(message: Message) -> list[Json]:

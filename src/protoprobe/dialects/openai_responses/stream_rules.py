@@ -19,7 +19,7 @@ from protoprobe.dialects.openai_responses.assembly import (
     id_in,
 )
 from protoprobe.dialects.openai_responses.envelope_rules import responses_rule
-from protoprobe.dialects.openai_responses.items import of_type, text_in
+from protoprobe.dialects.openai_responses.items import is_malformed_part, of_type, text_in
 from protoprobe.dialects.openai_responses.reply import Wire
 from protoprobe.dialects.typed_events import type_of
 
@@ -132,8 +132,8 @@ def responses_item_opens_with_blanks(seen: Reading) -> Evidence | None:
             return Evidence(f"a new {item.type} with {shown(opening, key)}", excerpt(kind()), item.number)
         for number, event in item.typed(PART_ADDED):
             part = as_object(event.get("part"))
-            if not part or (type_of(part) == "output_text" and type(part.get("text")) is not str):
-                return Evidence(shown(event, "part"), 'a part with text: ""', number)
+            if is_malformed_part(part):
+                return Evidence(shown(event, "part"), 'an output_text part with text: ""', number)
     return None
 
 
@@ -168,14 +168,16 @@ def responses_event_names_its_item(seen: Reading) -> Evidence | None:
 
 @responses_rule("error", breaks="The SDK's stream helper raises; other clients lose the item.")
 def responses_item_id_is_stable(seen: Reading) -> Evidence | None:
-    """An item keeps its `id` and its `call_id` from its announcement to its completion."""
+    """An item keeps its `id`, its `call_id` and its `type` from its announcement to its completion."""
     for item, number, event in _item_events(seen):
         if item.added and item.id and id_in(event) != item.id and not _is_no_item_id(item, id_in(event)):
             return Evidence(f"the id {excerpt(id_in(event))}", excerpt(item.id), number)
         if item.added and event["type"] == DONE:
-            done, call_id = as_object(event.get("item")), item.added.get("call_id")
-            if item.type == "function_call" and done.get("call_id") != call_id:
-                return Evidence(shown(done, "call_id"), excerpt(call_id), number)
+            done = as_object(event.get("item"))
+            # Only a call may be announced with no id and completed with one.
+            for key in ("type", "call_id") if item.id or item.type.endswith("_call") else ("type", "id"):
+                if done.get(key) != item.added.get(key):
+                    return Evidence(shown(done, key), shown(item.added, key), number)
     return None
 
 
