@@ -1,0 +1,128 @@
+"""What the responses to a file of requests add up to: a byte for each request, and an example of each finding."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from protoprobe.core.errors import UsageError
+from protoprobe.core.exchange import Exchange
+from protoprobe.core.findings import Finding, Level
+from protoprobe.core.jsontext import dumps, loads
+from protoprobe.core.metaschema import check_schema
+from protoprobe.core.reading import Reading
+from protoprobe.core.reply import Finish
+from protoprobe.rules import arguments, calls
+from protoprobe.runs.workload import ANSWERS, Outcome
+
+# Reasons come from the user's file, so there could be as many as there are requests.
+MOST_REASONS = 50
+
+_INVALIDATING = {
+    check.__name__
+    for check in (
+        arguments.arguments_are_json,
+        arguments.arguments_are_an_object,
+        arguments.arguments_fit_the_schema,
+        arguments.strict_arguments_fit_the_schema,
+        calls.call_has_a_name,
+        calls.call_names_a_declared_tool,
+    )
+}
+
+
+@dataclass(slots=True)
+class Example:
+    """The earliest request that shows something, so that the order of the answers does not matter."""
+
+    position: int
+    place: str
+    seen: Reading
+    count: int = 1
+
+
+@dataclass
+class Tally:
+    total: int
+    done: int = 0
+    resumed: int = 0
+    faulty: int = 0
+    first: Exchange | None = None
+    findings: dict[tuple[str, Level], Example] = field(default_factory=dict)
+    unanswered: dict[Outcome, Example] = field(default_factory=dict)
+    inexpressible: Counter[str] = field(default_factory=Counter)
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self._letters = bytearray(Outcome.UNANSWERED.encode() * self.total)
+        self._lock = threading.Lock()
+
+    @property
+    def outcomes(self) -> str:
+        return self._letters.decode()
+
+    def add(self, position: int, place: str, seen: Reading, dropped: Iterable[str], *, resumed: bool) -> None:
+        outcome, findings = outcome_of(seen), seen.reply.findings
+        with self._lock:
+            self._note(position, outcome)
+            self.resumed += resumed
+            self.first = self.first or seen.exchange
+            _count(self.dropped, dropped)
+            if outcome not in ANSWERS:
+                self.unanswered[outcome] = _earliest(self.unanswered.get(outcome), position, place, seen)
+            elif findings:
+                self.faulty += any(finding.level is Level.ERROR for finding in findings)
+            for finding in findings:
+                key = finding.rule, finding.level
+                self.findings[key] = _earliest(self.findings.get(key), position, place, seen)
+
+    def leave_out(self, position: int, reason: str) -> None:
+        with self._lock:
+            self._note(position, Outcome.INEXPRESSIBLE)
+            _count(self.inexpressible, [reason])
+
+    def examples(self) -> Iterable[tuple[Finding, Example]]:
+        for (rule, _), example in self.findings.items():
+            yield next(finding for finding in example.seen.reply.findings if finding.rule == rule), example
+
+    def _note(self, position: int, outcome: Outcome) -> None:
+        self._letters[position] = ord(outcome)
+        self.done += 1
+
+
+def outcome_of(seen: Reading) -> Outcome:
+    exchange, reply = seen.exchange, seen.reply
+    if exchange.was_refused:
+        # Some providers answer a call that the model botched with a 4xx.
+        return Outcome.INVALID_CALL if reply.finish is Finish.FAILED else Outcome.REFUSED
+    if not seen.answered:
+        return Outcome.FAILED if any(f.level is Level.ERROR for f in reply.findings) else Outcome.UNANSWERED
+    if not (made := calls.finished_calls(seen)):
+        return Outcome.UNJUDGED_CALL if reply.other_calls else Outcome.NO_CALL
+    if any(finding.rule in _INVALIDATING for finding in reply.findings):
+        return Outcome.INVALID_CALL
+    tools = (seen.request.tool(call.name) for call in made)
+    is_judged = all(tool and _is_a_schema(dumps(tool.parameters or {})) for tool in tools)
+    return Outcome.VALID_CALL if is_judged else Outcome.UNJUDGED_CALL
+
+
+@lru_cache(maxsize=2048)
+def _is_a_schema(text: str) -> bool:
+    try:
+        check_schema(loads(text))
+    except UsageError:
+        return False
+    return True
+
+
+def _earliest(known: Example | None, position: int, place: str, seen: Reading) -> Example:
+    if known is None or position < known.position:
+        return Example(position, place, seen, known.count + 1 if known else 1)
+    known.count += 1
+    return known
+
+
+def _count(counter: Counter[str], reasons: Iterable[str]) -> None:
+    for reason in reasons:
+        counter[reason if reason in counter or len(counter) < MOST_REASONS else "others"] += 1

@@ -1,0 +1,121 @@
+"""A user's own workload, through the real command."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+from collections import Counter
+
+import pytest
+from support.running import probe
+from support.serving import error, failing_when, provider_file, serving
+
+from protoprobe.cli import main
+from protoprobe.reference.service import respond
+
+TOOLS, REQUESTS = "--probe-tools=workload/tools.json", "--probe-requests=workload/requests.jsonl"
+
+
+@pytest.fixture
+def project(tmp_path):
+    assert main(["init", str(tmp_path)]) == 0
+    return tmp_path
+
+
+def areas(done):
+    return Counter(result["area"] for result in done.run["results"])
+
+
+def test_what_init_writes_runs(project):
+    (project / "probes" / "data.json").write_text('{"cities": ["Oslo"]}')
+    one = {"prompts": "Call track_order.", "tools": ["track"], "stream": True}
+    (project / "probes" / "one.json").write_text(json.dumps({"scenarios": {"只流 [x]": one}}))
+    (project / "probes" / "common.yaml").write_text("tools: {track: {name: track_order}}")
+    provider = project / "providers" / "mine.toml"
+    with serving() as url:
+        provider.write_text(provider.read_text().replace("http://127.0.0.1:8080/v1", url))
+        done = probe(project, "--provider=mine:m", "probes", TOOLS, REQUESTS)
+    assert (done.status, set(done.verdicts.values())) == (0, {"pass"}), done.output
+    assert areas(done) == {"shop": 4, "stock": 2, "one": 1, "own_tools": 10, "own_requests": 1}
+    assert "one.只流_x[streamed]" in done.verdicts
+
+
+def test_init_overwrites_nothing(tmp_path, capsys):
+    (tmp_path / "conftest.py").write_text("# mine")
+    assert main(["init", str(tmp_path)]) == 0
+    assert (tmp_path / "conftest.py").read_text() == "# mine"
+    assert 'pytest_plugins = ["protoprobe"]' in capsys.readouterr().out
+    assert main(["init", str(tmp_path / "conftest.py")]) == 4
+
+
+def test_only_the_workload_runs_and_own_rules_judge_it(project):
+    rules = project / "probes" / "rules.py"
+    rules.write_text(rules.read_text().replace("48", "4").replace('"warning"', '"error"'))
+    done = probe(project, "--provider=reference", REQUESTS)
+    assert (done.status, areas(done), done.rules()) == (1, {"own_requests": 1}, {"call_id_fits_our_database"})
+
+
+def test_a_refused_tool_fails_beside_a_selection(project):
+    with serving(failing_when(lambda body: '"minimum"' in json.dumps(body), 400)) as url:
+        done = probe(project, f"--provider={provider_file(project, url)}", TOOLS, "-k", "one_tool_is_called")
+    assert (done.status, areas(done)) == (1, {"calls": 2, "own_tools": 10})
+    assert "the tool refund is refused; cause: the keyword `minimum` at #/properties/cents" in done.output
+    assert done.verdicts["own_tools.callable[track_order-whole]"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "argument", "message"),
+    [
+        (
+            "probes/bad.yaml",
+            "senarios:\n  a: {prompts: Hi}",
+            "probes",
+            "bad.yaml: Object contains unknown field",
+        ),
+        ("probes/rules.py", "\nimport nothing_such", TOOLS, "rules.py:2: ModuleNotFoundError"),
+    ],
+)
+def test_a_bad_file_stops_the_run_before_it_starts(project, name, text, argument, message):
+    (project / name).write_text(text)
+    done = probe(project, "--provider=reference", argument)
+    assert done.status and message in done.output and "Traceback" not in done.output
+    assert not done.folder.exists()
+
+
+def test_an_interrupted_run_is_resumed(tmp_path):
+    # Each request is in the file twice, and must be answered twice.
+    bodies = [{"messages": [{"role": "user", "content": f"Question {number // 2}"}]} for number in range(30)]
+    (tmp_path / "r.jsonl").write_text("\n".join(map(json.dumps, bodies)))
+    answered, stalled, released, quota = Counter(), threading.Event(), threading.Event(), 0
+
+    def responder(url, raw):
+        if b"Question" in raw:
+            if answered.total() >= quota:
+                stalled.set()
+                released.wait(60)
+                return error(503, "too late")
+            answered[json.loads(raw)["messages"][0]["content"]] += 1
+        return respond(url, raw)
+
+    with serving(responder) as url:
+        arguments = [f"--provider={provider_file(tmp_path, url, concurrency=1)}", "--probe-requests=r.jsonl"]
+        command = [sys.executable, "-m", "protoprobe", "run", "--probe-out=out", *arguments]
+        for quota, interruption in ((7, signal.SIGINT), (16, signal.SIGKILL)):  # noqa: B007
+            stalled.clear()
+            with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+                assert stalled.wait(60)
+                process.send_signal(interruption)
+                output = process.communicate(timeout=30)[0]
+            assert process.returncode != 0
+            assert ("to send only what is left" in output) == (interruption == signal.SIGINT)
+        quota = 1000
+        released.set()
+        done = probe(tmp_path, *arguments)
+        assert (done.status, set(answered.values()), len(answered)) == (0, {2}, 15), done.output
+        assert done.run["results"][0]["measures"]["resumed"] == 16
+        assert sum("Question" in json.dumps(exchange["request"]) for exchange in done.exchanges) == 30
+        assert len(list(done.folder.glob("earlier/*/exchanges.jsonl"))) == 2
+
+        assert probe(tmp_path, *arguments).status == 0
+        assert set(answered.values()) == {4}, "a finished run is not resumed"
