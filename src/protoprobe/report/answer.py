@@ -15,7 +15,7 @@ REPLAYED = "This report shows replayed answers: they are from a recording, and m
 MAX_NAMED = 3
 
 _TONES = {Status.FAILED: Tone.BAD, Status.NOT_VERIFIED: Tone.DOUBT, Status.VERIFIED: Tone.GOOD}
-_TITLES = {Status.FAILED: "Not safe", Status.NOT_VERIFIED: "Not verified"}
+_TITLES = {Status.FAILED: "Not safe", Status.NOT_VERIFIED: "Not verified", Status.VERIFIED: "No fault found"}
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,19 @@ def headline(providers: list[Standing]) -> Answer:
     if not judged:
         return Answer(Tone.DOUBT, _TITLES[Status.NOT_VERIFIED], "The run holds no provider and no result.")
     worst = worst_first(judged)[0].answer
+    baseline = _against(judged, providers)
     if len(judged) == 1:
-        return Answer(worst.tone, worst.title, f"{judged[0].provider.label}: {worst.why}")
+        against = f", against {baseline}" if baseline else ""
+        return Answer(worst.tone, worst.title, f"{judged[0].provider.label}{against}: {worst.why}")
     names: dict[str, list[str]] = {worst.title: []}
     for each in judged:
         names.setdefault(each.answer.title, []).append(each.provider.label)
     title = worst.title
     if len(names) > 1:
         title += f": {len(names[title])} of {len(judged)} providers"
-    return Answer(
-        worst.tone, title, " ".join(f"{words}: {_listed(those)}." for words, those in names.items())
-    )
+    names |= {"Baseline": [baseline]} if baseline else {}
+    why = " ".join(f"{words}: {_listed(those)}." for words, those in names.items())
+    return Answer(worst.tone, title, why)
 
 
 def worst_first(providers: list[Standing]) -> list[Standing]:
@@ -73,7 +75,7 @@ def caveats(run: Run, providers: list[Standing]) -> list[str]:
     stopped = [
         f"{each.provider.label} was not verified in full: {each.provider.outage}"
         for each in providers
-        if each.provider.outage and each.provider.outage not in each.answer.why
+        if each.provider.outage and each.provider.outage not in each.answer.why and not run.partial
     ]
     simulated = any(provider.simulated for provider in run.providers)
     return (
@@ -88,18 +90,25 @@ def _standing(run: Run, provider: ProviderInfo, traffic: Conclusion | None) -> S
     results = run.results_of(provider.name)
     decision = run.gate.decision_for(provider.name) if run.gate else None
     if decision:
-        answer = _answer(decision, "Safe to switch" if decision.baseline else "Acceptable")
+        title, _, why = decision.sentence.partition(": ")
+        answer = Answer(_TONES[decision.status], title.capitalize(), why)
     elif run.gate and any(other.baseline == provider.name for other in run.gate.decisions):
         answer = Answer(Tone.NEUTRAL, "Baseline", conclude(run, provider).sentence)
     else:
-        answer = _answer(traffic or conclude(run, provider), "No fault found")
+        answer = _answer(traffic or conclude(run, provider))
     entries = entries_of(results, decision, is_traffic=traffic is not None)
     return Standing(provider, answer, results, entries, decision, traffic is not None)
 
 
-def _answer(outcome: Conclusion | Decision, when_verified: str) -> Answer:
-    title = _TITLES.get(outcome.status, when_verified)
-    return Answer(_TONES[outcome.status], title, outcome.sentence.removeprefix(f"{title.lower()}: "))
+def _answer(conclusion: Conclusion) -> Answer:
+    title = _TITLES[conclusion.status]
+    return Answer(_TONES[conclusion.status], title, conclusion.sentence.removeprefix(f"{title.lower()}: "))
+
+
+def _against(judged: list[Standing], providers: list[Standing]) -> str:
+    labels = {each.provider.name: each.provider.label for each in providers}
+    baselines = dict.fromkeys(each.decision.baseline for each in judged if each.decision)
+    return _listed([labels.get(name, name) for name in baselines if name])
 
 
 def _listed(names: list[str]) -> str:

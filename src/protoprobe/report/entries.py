@@ -79,6 +79,13 @@ def _of_change(change: Change, by_probe: dict[str, Result]) -> Entry:
     )
     if change.kind is not Kind.FIXED and (fault := next(own, None)):
         entry = _of_fault(fault)
-        return replace(entry, tone=tone, label=change.kind, facts={"Change": change.message, **entry.facts})
+        facts = {"Why": why} if (why := _explanation(change, results)) else {}
+        return replace(entry, tone=tone, label=change.kind, facts=facts | entry.facts)
     count = counted(len(change.probes), "probe") if change.probes else ""
     return Entry(tone, change.kind, f"`{change.subject}`: {change.message}", results, count)
+
+
+def _explanation(change: Change, results: list[Result]) -> str:
+    """What the gate says beyond quoting the finding, which the entry shows anyway."""
+    quoted = (f.message for result in results for f in result.findings if change.message.endswith(f.message))
+    return change.message.removesuffix(max(quoted, key=len, default="")).rstrip(": ")

@@ -37,7 +37,7 @@ def _blocks(run: Run) -> Iterator[str]:
     """The most important first, since the end may be cut off."""
     providers = standings(run)
     answer = headline(providers)
-    yield f"## {SIGNS[answer.tone]} protoprobe: {answer.title.lower()}"
+    yield f"## {SIGNS[answer.tone]} protoprobe: {prose(answer.title.lower())}"
     yield f"**Why:** {prose(answer.why)}"
     yield from (f"> **Note:** {prose(caveat)}" for caveat in caveats(run, providers))
     if providers:
@@ -56,7 +56,7 @@ def _scoreboard(providers: list[Standing]) -> str:
     rows = [
         [
             prose(each.provider.label),
-            f"{SIGNS[each.answer.tone]} **{each.answer.title}**",
+            f"{SIGNS[each.answer.tone]} **{prose(each.answer.title)}**",
             *(f"{sum(result.verdict is verdict for result in each.results):,}" for verdict in Verdict),
         ]
         for each in providers
@@ -68,7 +68,7 @@ def _entries(standing: Standing, room: int, *, is_alone: bool) -> Iterator[str]:
     entries = [entry for entry in standing.entries if entry.label != Level.NOTE]
     if not is_alone:
         yield f"### {SIGNS[standing.answer.tone]} {prose(standing.provider.label)}"
-        yield f"**{standing.answer.title}:** {prose(standing.answer.why)}"
+        yield f"**{prose(standing.answer.title)}:** {prose(standing.answer.why)}"
     if entries:
         yield "\n".join(_entry(entry, is_brief=standing.is_baseline) for entry in entries[:room])
     yield from _more(len(entries) - room, "finding")
@@ -77,15 +77,15 @@ def _entries(standing: Standing, room: int, *, is_alone: bool) -> Iterator[str]:
 def _entry(entry: Entry, *, is_brief: bool) -> str:
     """A line, and for what needs action, its facts."""
     subject = f" {code(entry.example.rule)}" if entry.example else ""
-    count = f" ({entry.count})" if entry.count else ""
+    count = f" ({prose(entry.count)})" if entry.count else ""
     lines = [f"- {SIGNS[entry.tone]} **{entry.label}**{subject}{count}: {prose(entry.title)}"]
     if entry.is_urgent and not is_brief:
         lines += [
             f"  - {name}: {code(fact) if name in QUOTED else prose(fact)}"
             for name, fact in entry.facts.items()
         ]
-    elif "Change" in entry.facts:
-        lines.append(f"  - Change: {prose(entry.facts['Change'])}")
+    elif "Why" in entry.facts:
+        lines.append(f"  - Why: {prose(entry.facts['Why'])}")
     return "\n".join(lines)
 
 
@@ -115,7 +115,7 @@ def _folded(source: Table) -> str:
     parts = [
         f"#### {prose(source.title)}",
         "<details><summary>Show the table</summary>",
-        f"Key: {prose(source.note)}",
+        f"Note: {prose(source.note)}",
         body,
         *_more(len(source.rows) - MAX_ROWS, "row"),
         *_more(len(source.columns) - MAX_COLUMNS, "column"),

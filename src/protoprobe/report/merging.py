@@ -62,6 +62,7 @@ def merged_run(sources: list[Source]) -> Run:
         providers=[_provider(source, provider) for source in sources for provider in source.run.providers],
         started=", ".join(dict.fromkeys(run.started for run in runs if run.started)),
         version=", ".join(dict.fromkeys(run.version for run in runs if run.version)),
+        seconds=sum(run.seconds for run in runs),
         partial=all(run.partial for run in runs),
         repeat=max(run.repeat for run in runs),
         replay_of=next((run.replay_of for run in runs if run.replay_of), None),

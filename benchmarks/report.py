@@ -1,0 +1,126 @@
+"""The report's cost, size and time to open. Run: python benchmarks/report.py
+
+The large runs are copies of one real run of the suite against the simulated provider, with faults.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from protoprobe.runs.folder import ExchangeLog, load_run, read_exchanges, save_run
+
+PROVIDER = "reference:tool-choice-named-ignored"
+CHROMIUM_ARGUMENTS = (
+    "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+)
+# A run has imported all this by the time that it writes its report.
+TIME_WRITING = """
+import sys, time, pathlib, protoprobe.probing.session, protoprobe.report.terminal
+from protoprobe.report import write_reports
+from protoprobe.runs.folder import load_run
+folder = pathlib.Path(sys.argv[1])
+run = load_run(folder)
+started = time.process_time()
+write_reports(run, folder)
+print(time.process_time() - started)
+"""
+
+
+def multiplied(seed, folder, providers, repeats):
+    """The run in `seed`, as if `providers` providers had each run it `repeats` times."""
+    run, exchanges = load_run(seed), list(read_exchanges(seed))
+    folder.mkdir()
+    log, results, infos = ExchangeLog(folder), [], []
+    for name in (f"provider-{number}" for number in range(providers)):
+        copies = [{exchange.id: os.urandom(6).hex() for exchange in exchanges} for _ in range(repeats)]
+        for ids in copies:
+            for exchange in exchanges:
+                log.append(replace(exchange, id=ids[exchange.id], provider=name))
+        infos.append(msgspec.structs.replace(run.providers[0], name=name))
+        results += [repeated(result, name, copies) for result in run.results]
+    log.close()
+    save_run(msgspec.structs.replace(run, providers=infos, results=results, repeat=repeats), folder)
+    return len(results), len(exchanges) * providers * repeats
+
+
+def repeated(result, provider, copies):
+    return msgspec.structs.replace(
+        result,
+        provider=provider,
+        findings=[msgspec.structs.replace(f, exchange=copies[0].get(f.exchange)) for f in result.findings],
+        exchanges=[ids[id] for ids in copies for id in result.exchanges],
+        repeats=result.trials * len(copies),
+    )
+
+
+def report(folder):
+    """The whole command's CPU seconds and peak megabytes."""
+    command = [sys.executable, "-m", "protoprobe", "report", folder, "--out", folder]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def time_to_use(page_path):
+    """From asking for the page to a failing cell's curl line on screen; the best of three."""
+    if not (chromium := shutil.which("chromium")):
+        return "not measured: no chromium on PATH"
+    from playwright.sync_api import sync_playwright
+
+    timings = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_ARGUMENTS.split())
+        for _ in range(3):
+            page = browser.new_page()
+            devtools = page.context.new_cdp_session(page)
+            devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+            started = time.perf_counter()
+            page.goto(page_path.as_uri())
+            page.evaluate("document.querySelector('.links a').click()")
+            page.wait_for_function("() => document.querySelector('dialog .curl')")
+            elapsed = time.perf_counter() - started
+            metrics = {
+                each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]
+            }
+            timings.append((elapsed, metrics["TaskDuration"]))
+            page.close()
+    return "{:.2f} s ({:.2f} s of the page's CPU)".format(*min(timings))
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        seed, wide, long = (Path(scratch, name) for name in ("seed", "wide", "long"))
+        command = [sys.executable, "-m", "protoprobe", "run", f"--provider={PROVIDER}", f"--probe-out={seed}"]
+        subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL, check=False)
+        sent = sum(1 for _ in read_exchanges(seed))
+        cost = min(
+            float(subprocess.check_output([sys.executable, "-c", TIME_WRITING, seed])) for _ in range(5)
+        )
+        print(
+            f"| Writing the report of one run ({sent:,} exchanges), with imports | under 0.15 s | {cost:.2f} s CPU |"
+        )
+
+        results, exchanges = multiplied(seed, wide, providers=10, repeats=5)
+        cpu, _ = report(wide)
+        work = f"Report of 10 providers × 5 repeats ({results:,} results, {exchanges:,} exchanges)"
+        size = (wide / "report.html").stat().st_size / 1e6
+        print(f"| {work} | under 10 MB | {size:.1f} MB, written in {cpu:.1f} s CPU |")
+        print(f"| Opening that report, and a cell, in Chromium | 1 s | {time_to_use(wide / 'report.html')} |")
+
+        _, exchanges = multiplied(seed, long, providers=1, repeats=-(-100_000 // sent))
+        cpu, memory = report(long)
+        size = (long / "report.html").stat().st_size / 1e6
+        measured = f"{memory:.0f} MB of memory, {cpu:.1f} s CPU, a page of {size:.1f} MB"
+        print(f"| Report of {exchanges:,} exchanges | under 200 MB of memory | {measured} |")
+
+
+if __name__ == "__main__":
+    main()
