@@ -4,10 +4,26 @@ import pytest
 
 from protoprobe.core.errors import UsageError
 
+_TAKE_A_PATH = (
+    "--provider",
+    *(f"--probe-{name}" for name in ("out", "baseline", "replay", "tools", "requests")),
+)
+
 
 def main(arguments: list[str]) -> int:
     if not any(
         argument.startswith(("--provider", "--help", "-h", "--probe-replay")) for argument in arguments
     ):
         raise UsageError("name a provider, as in --provider=reference or --provider=openai:MODEL")
-    return pytest.main(["-p", "protoprobe", *arguments])
+    return pytest.main(["-p", "protoprobe", *_joined(arguments)])
+
+
+def _joined(arguments: list[str]) -> list[str]:
+    """pytest picks its root folder before it knows our options, and would take their values for test paths."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined and joined[-1] in _TAKE_A_PATH and not argument.startswith("-"):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from protoprobe.core.errors import UsageError
+from protoprobe.core.terminal import printable
 from protoprobe.plugin import collection, features, hooks
 from protoprobe.plugin.options import pytest_addoption
 
@@ -21,24 +22,37 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hooks)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> None:
+    # From here on, `provider is None` means that no probe is to run.
+    if config.option.probe_replay and config.option.provider is None:
+        config.option.provider = []
+
+
 def pytest_configure(config: pytest.Config) -> None:
     collection.register_markers(config)
-    if config.getoption("provider") is None:
+    if config.option.provider is None:
+        if config.option.probe_baseline:
+            raise pytest.UsageError("--probe-baseline needs a --provider to compare with it")
         config.pluginmanager.register(collection.NoProviders())
         return
     # Imported late, so that a project's ordinary test runs do not pay for them.
     from protoprobe.plugin.leader import Leader
+    from protoprobe.plugin.outcomes import Outcomes
+    from protoprobe.plugin.plan import Plan
     from protoprobe.plugin.runner import Runner
     from protoprobe.plugin.worker import Worker
 
     try:
-        source = Worker(config) if hasattr(config, "workerinput") else Leader(config)
+        plan = Plan(config)
+        source = Worker(config, plan) if hasattr(config, "workerinput") else Leader(config, plan)
     except UsageError as error:
-        raise pytest.UsageError(str(error)) from None
+        raise pytest.UsageError(printable(str(error))) from None
     collection.default_to_the_suite(config)
     config.pluginmanager.register(source)
     config.pluginmanager.register(collection.Collector(source.providers))
-    config.pluginmanager.register(Runner(source), "protoprobe-runner")
+    config.pluginmanager.register(Outcomes(source))
+    config.pluginmanager.register(Runner(source, plan), "protoprobe-runner")
 
 
 @pytest.fixture

@@ -47,7 +47,9 @@ def register_markers(config: pytest.Config) -> None:
 def default_to_the_suite(config: pytest.Config) -> None:
     """With no path on the command line, collect the built-in suite and the project's own `probes/`."""
     if config.args_source is not pytest.Config.ArgsSource.ARGS:
+        # pytest takes an option's value for a test path when it picks the root, as in `--probe-replay RUN`.
         own = config.rootpath / "probes"
+        own = own if own.is_dir() else config.invocation_params.dir / "probes"
         # By module name, so that pytest does not load the conftest.py of folders above the package.
         config.option.pyargs = True
         config.args = ["protoprobe.probes", *([str(own)] if own.is_dir() and not own.samefile(SUITE) else [])]
@@ -73,6 +75,10 @@ def probe_of(item: pytest.Function, case: Case) -> Probe:
         parameters=item.callspec.id.replace(case.id, "", 1).strip("-"),
         basic=item.get_closest_marker("basic") is not None,
     )
+
+
+def probes_among(items: Sequence[pytest.Item]) -> list[Probe]:
+    return [probe_of(i, case) for i in items if isinstance(i, pytest.Function) and (case := case_of(i))]
 
 
 class Collector:

@@ -1,48 +1,33 @@
 """Runs probes ahead in threads, and hands each outcome to pytest in order."""
 
-import inspect
-import json
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
-import msgspec
 import pytest
 
 from protoprobe.core.findings import Verdict
-from protoprobe.core.terminal import printable
+from protoprobe.plugin.calling import Job, Mapper, arguments_ahead
 from protoprobe.plugin.collection import case_of, probe_of
-from protoprobe.probing.endpoint import Endpoint
-from protoprobe.probing.execute import execute, result_of
-from protoprobe.probing.outcomes import Inconclusive
+from protoprobe.plugin.outcomes import RESULT, Source, hand_over
+from protoprobe.plugin.plan import Plan
+from protoprobe.probing.execute import result_of
 from protoprobe.probing.prober import Prober
-from protoprobe.report.terminal import failure_text
 from protoprobe.runs.model import Result
 
-RESULT = pytest.StashKey[Result]()
 PROBER = pytest.StashKey[Prober]()
-_LETTERS = {Verdict.UNSUPPORTED: "u", Verdict.INCONCLUSIVE: "?", Verdict.UNREACHABLE: "!"}
-
-
-class Source(Protocol):
-    def start(self) -> dict[str, Endpoint]:
-        """The endpoint of each provider, by name."""
 
 
 class Runner:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._endpoints: dict[str, Endpoint] = {}
-        self._pools: dict[str, ThreadPoolExecutor] = {}
-        self._ahead: dict[pytest.Item, Future[Result]] = {}
+    def __init__(self, source: Source, plan: Plan) -> None:
+        self._source, self._plan = source, plan
+        self._pools: dict[tuple[str, str], ThreadPoolExecutor] = {}
+        self._ahead: dict[pytest.Item, tuple[Job, Future[Result]]] = {}
 
     def prober_for(self, item: pytest.Function) -> Prober:
-        case = case_of(item)
-        assert case
         if PROBER not in item.stash:
-            self._endpoints = self._endpoints or self._source.start()
-            item.stash[PROBER] = Prober(self._endpoints[case.provider], probe_of(item, case))
+            item.stash[PROBER] = self._new_prober(item, 0)
         return item.stash[PROBER]
 
     @pytest.hookimpl(wrapper=True)
@@ -56,93 +41,74 @@ class Runner:
                     if isinstance(item, pytest.Function) and case_of(item):
                         self._start_ahead(item)
             return (yield)
+        except KeyboardInterrupt:
+            # Taken before the stop, which would turn the probes still running into `unreachable` ones.
+            finished = [future for _, future in self._ahead.values() if future.done()]
+            self._source.stop()
+            for future in finished:
+                if not future.exception():
+                    self._source.keep(future.result())
+            raise
         finally:
-            for endpoint in self._endpoints.values():
-                endpoint.stop()
+            self._source.stop()
             for pool in self._pools.values():
-                pool.shutdown(cancel_futures=True)
+                pool.shutdown(wait=False, cancel_futures=True)
+            for pool in self._pools.values():
+                pool.shutdown()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         item = pyfuncitem
         if not case_of(item):
             return None
-        prober = self.prober_for(item)
+        job, ahead = self._ahead.get(item) or (self._job(item, item.funcargs, is_in_place=True), None)
         try:
-            ahead = self._ahead.pop(item, None)
-            result = ahead.result() if ahead else _run(item, item.funcargs, prober)
+            result = item.stash[RESULT] = ahead.result() if ahead else job.run()
         except Exception as error:
-            item.stash[RESULT] = result_of(prober, Verdict.INCONCLUSIVE, f"the probe crashed: {error!r}")
+            reason = f"the probe crashed: {error!r}"
+            item.stash[RESULT] = result_of(self.prober_for(item), Verdict.INCONCLUSIVE, reason)
             raise
         finally:
-            del item.stash[PROBER]
-        item.stash[RESULT] = result
-        if result.verdict is Verdict.FAIL:
-            pytest.fail(failure_text(result, prober.exchanges), pytrace=False)
-        if result.verdict is not Verdict.PASS:
-            raise pytest.skip.Exception(
-                f"{result.verdict}: {printable(result.reason)}", _use_item_location=True
-            )
+            if RESULT in item.stash:
+                self._ahead.pop(item, None)
+            if PROBER in item.stash:
+                del item.stash[PROBER]
+        hand_over(result, job.exchanges, self._plan.standard(result.provider))
         return True
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        if report.when == "call" and RESULT in item.stash:
-            # A report's own attributes are what xdist carries to the leader.
-            report.__dict__["probe_result"] = json.dumps(msgspec.to_builtins(item.stash[RESULT]))
-            report.__dict__["probe_verdict"] = item.stash[RESULT].verdict.value
-        return report
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_report_teststatus(self, report: pytest.TestReport) -> pytest.TestShortLogReport | None:
-        verdict = getattr(report, "probe_verdict", None)
-        if report.skipped and verdict in _LETTERS:
-            return pytest.TestShortLogReport(verdict, _LETTERS[verdict], (verdict.upper(), {"yellow": True}))
-        return None
-
     def _start_ahead(self, item: pytest.Function) -> None:
-        prober = self.prober_for(item)
-        arguments = _direct_parameters(item) | {"provider": prober}
-        needs_setup = any(
-            item.get_closest_marker(name) for name in ("usefixtures", "skip", "skipif", "xfail")
-        )
-        if needs_setup or item.cls or not arguments.keys() >= set(_argument_names(item.obj)):
-            return
-        provider = prober.endpoint.provider
-        if provider.name not in self._pools:
+        case, arguments = case_of(item), arguments_ahead(item)
+        if case and arguments is not None:
+            job = self._job(item, arguments, is_in_place=False)
+            # A probe's repeats have threads of their own, so that even a lone probe fills the slots.
+            mapper: Mapper = self._pool(case.provider, "trials").map if job.repeat > 1 else map
+            self._ahead[item] = job, self._pool(case.provider, "probes").submit(job.run, mapper)
+
+    def _pool(self, provider: str, purpose: str) -> ThreadPoolExecutor:
+        if (provider, purpose) not in self._pools:
+            slots = self._source.start()[provider].provider.concurrency
             # Spare threads keep the slots full while probes wait for an answer that they share.
-            threads = 1 if provider.concurrency == 1 else 2 * provider.concurrency
-            self._pools[provider.name] = ThreadPoolExecutor(threads, "protoprobe")
-        self._ahead[item] = self._pools[provider.name].submit(_run, item, arguments, prober)
+            self._pools[provider, purpose] = ThreadPoolExecutor(1 if slots == 1 else 2 * slots, "protoprobe")
+        return self._pools[provider, purpose]
 
+    def _job(self, item: pytest.Function, arguments: dict[str, Any], *, is_in_place: bool) -> Job:
+        case = case_of(item)
+        assert case
+        follow_up = self._plan.follow_up(case.provider, probe_of(item, case).id)
+        prober_for = partial(self._renewed_prober if is_in_place else self._new_prober, item)
+        return Job(item, arguments, prober_for, self._plan.repeat, follow_up)
 
-def _run(item: pytest.Function, arguments: dict[str, Any], prober: Prober) -> Result:
-    call = partial(
-        item.obj, **{name: arguments[name] for name in _argument_names(item.obj) if name in arguments}
-    )
+    def _new_prober(self, item: pytest.Function, sample: int) -> Prober:
+        case = case_of(item)
+        assert case
+        probe = probe_of(item, case)
+        return Prober(
+            self._source.start()[case.provider].on_behalf_of(probe.id, sample), probe, sample=sample
+        )
 
-    def body() -> None:
-        try:
-            call()
-        except pytest.skip.Exception as skipped:
-            raise Inconclusive(skipped.msg) from None
-        except pytest.fail.Exception as failed:
-            raise AssertionError(failed.msg) from None
-
-    return execute(body, prober)
-
-
-def _argument_names(function: Callable[..., object]) -> list[str]:
-    return list(inspect.signature(function).parameters)
-
-
-def _direct_parameters(item: pytest.Function) -> dict[str, Any]:
-    """The parametrised values that reach the function as they are, through no fixture."""
-    names: list[str] = []
-    for mark in item.iter_markers("parametrize"):
-        if mark.args and not mark.kwargs.get("indirect"):
-            names += mark.args[0].replace(",", " ").split() if isinstance(mark.args[0], str) else mark.args[0]
-    return {name: item.callspec.params[name] for name in names}
+    def _renewed_prober(self, item: pytest.Function, sample: int) -> Prober:
+        """Fixtures are set up once and may hold the prober, so each trial gets the same object, wiped."""
+        prober = self.prober_for(item)
+        if sample:
+            prober.__dict__ = self._new_prober(item, sample).__dict__
+        return prober

@@ -7,31 +7,50 @@ import msgspec
 import pytest
 
 from protoprobe.config.provider import Provider
+from protoprobe.plugin.estimate import estimate_line
+from protoprobe.plugin.plan import Plan
 from protoprobe.probing.endpoint import Endpoint
-from protoprobe.runs.folder import ExchangeLog
+from protoprobe.runs.folder import ExchangeLog, write_whole
+from protoprobe.runs.model import Result
 from protoprobe.transport.slots import file_slot
+
+ESTIMATE = "estimate.txt"
 
 
 class Briefing(msgspec.Struct):
     folder: str
-    locks: str
+    scratch: str
     providers: list[Provider]
     outages: dict[str, str | None]
 
 
 class Worker:
-    def __init__(self, config: pytest.Config) -> None:
-        self._config = config
+    def __init__(self, config: pytest.Config, plan: Plan) -> None:
+        self._config, self._plan = config, plan
         self._briefing = msgspec.json.decode(config.workerinput["protoprobe"], type=Briefing)  # type: ignore[attr-defined]
+        self._scratch = Path(self._briefing.scratch)
+        self._endpoints: dict[str, Endpoint] = {}
         self.providers = self._briefing.providers
 
     def start(self) -> dict[str, Endpoint]:
-        log = ExchangeLog(Path(self._briefing.folder))
-        self._config.add_cleanup(log.close)
-        endpoints = {}
-        for number, provider in enumerate(self.providers):
-            slot = partial(file_slot, Path(self._briefing.locks, str(number)), provider.concurrency)
-            endpoint = endpoints[provider.name] = Endpoint(provider, log.append, slot, is_settled=True)
-            endpoint.outage = self._briefing.outages[provider.name]
-            self._config.add_cleanup(endpoint.close)
-        return endpoints
+        if not self._endpoints:
+            log, terms = ExchangeLog(Path(self._briefing.folder)), self._plan.terms(self._scratch)
+            self._config.add_cleanup(log.close)
+            for number, provider in enumerate(self.providers):
+                slot = partial(file_slot, self._scratch / str(number), provider.concurrency)
+                endpoint = self._endpoints[provider.name] = terms.endpoint(number, provider, log, slot)
+                endpoint.outage = self._briefing.outages[provider.name]
+                self._config.add_cleanup(endpoint.close)
+        return self._endpoints
+
+    def stop(self) -> None:
+        for endpoint in self._endpoints.values():
+            endpoint.stop()
+
+    def keep(self, result: Result) -> None:
+        """A worker runs nothing ahead, so pytest has reported whatever it finished."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        # Only workers collect, and only the leader has a terminal.
+        write_whole(self._scratch / ESTIMATE, estimate_line(session.items, self._plan).encode())

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable
 
-from protoprobe.core.findings import Finding, Level, Verdict
+from protoprobe.core.findings import Level, Verdict
 from protoprobe.probing.outcomes import Ended
 from protoprobe.probing.prober import Prober, has_error
 from protoprobe.runs.model import Result
+from protoprobe.runs.trials import distinct_findings
 
 
 def execute(body: Callable[[], object], prober: Prober) -> Result:
@@ -30,15 +31,12 @@ def execute(body: Callable[[], object], prober: Prober) -> Result:
 
 def result_of(prober: Prober, verdict: Verdict, reason: str, seconds: float = 0) -> Result:
     """An error finding makes a `fail` of any verdict."""
-    first_of_each: dict[tuple[str, Level], Finding] = {}
-    for finding in prober.findings:
-        first_of_each.setdefault((finding.rule, finding.level), finding)
     probe = prober.probe
     return Result(
         probe=probe.id,
         provider=prober.endpoint.provider.name,
         verdict=Verdict.FAIL if prober.has_failed else verdict,
-        findings=sorted(first_of_each.values(), key=lambda finding: list(Level).index(finding.level)),
+        findings=distinct_findings(prober.findings),
         area=probe.area,
         requirement=probe.requirement,
         basic=probe.basic,
@@ -46,4 +44,5 @@ def result_of(prober: Prober, verdict: Verdict, reason: str, seconds: float = 0)
         exchanges=list(prober.exchanges),
         seconds=round(seconds, 3),
         measures=prober.measures,
+        rates=prober.rates,
     )

@@ -1,20 +1,20 @@
 """The one cheap request that comes first: it finds a wrong URL, key or model, and settles what was left unset."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from protoprobe.agent.client import encode
 from protoprobe.config.provider import Provider, is_loopback
-from protoprobe.core.exchange import Mishap
-from protoprobe.core.jsontext import is_json, loads
+from protoprobe.core.exchange import Exchange, Mishap
+from protoprobe.core.jsontext import Json, is_json, loads
 from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
 from protoprobe.core.request import Request, User
 from protoprobe.dialects import dialect_named
 from protoprobe.probing.outcomes import Unreachable
 from protoprobe.rules import judge
-from protoprobe.transport.http import Transport
 from protoprobe.transport.retry import asked_delay
 
 GREETING = "Reply with the single word OK."
@@ -24,7 +24,11 @@ REASONING_ROOM = 4096
 DEADLINE_SECONDS = 60.0
 
 
-def settle(provider: Provider, transport: Transport) -> Provider:
+class Sender(Protocol):
+    def send(self, path: str, body: Json, *, retries: int | None = ..., timeout: float = ...) -> Exchange: ...
+
+
+def settle(provider: Provider, transport: Sender) -> Provider:
     """`provider` with every setting decided. Raises Unreachable, with the cause, when it does not answer."""
     if not provider.model:
         provider = replace(provider, model=_only_model(provider, transport))
@@ -104,7 +108,7 @@ def _reasoning_room(provider: Provider, seen: Reading | None) -> int | None:
     return REASONING_ROOM if shows_thought or (reply.finish is Finish.LENGTH and not reply.text) else 0
 
 
-def _only_model(provider: Provider, transport: Transport) -> str:
+def _only_model(provider: Provider, transport: Sender) -> str:
     """A local server usually has one model, and then nobody should have to name it."""
     dialect = dialect_named(provider.dialect)
     models: list[str] = []

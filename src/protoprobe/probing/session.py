@@ -1,46 +1,82 @@
 """One run in progress: its folder, its endpoints and any simulated servers."""
 
-import functools
+import threading
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
-from msgspec.structs import replace
-
 from protoprobe.config.provider import Provider
-from protoprobe.core.errors import UsageError
-from protoprobe.dialects import dialect_named
+from protoprobe.core.rule import RULES
+from protoprobe.probing.budget import budgeted
 from protoprobe.probing.endpoint import Endpoint
-from protoprobe.reference.behaviours import behaviours_named
-from protoprobe.reference.server import ReferenceServer
-from protoprobe.reference.service import respond
+from protoprobe.probing.recording import Recording, settings_of
+from protoprobe.reference.server import served
 from protoprobe.report import write_reports
-from protoprobe.runs.folder import ExchangeLog, clear_run_folder, new_run_folder, read_exchanges, save_run
+from protoprobe.runs.folder import (
+    ExchangeLog,
+    claim_run_folder,
+    new_run_folder,
+    read_exchanges,
+    save_run,
+    writing_to,
+)
 from protoprobe.runs.model import FORMAT, ProviderInfo, Result, Run
+from protoprobe.runs.totals import add_totals
+from protoprobe.transport.http import Slot
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """What holds for every provider of a run."""
+
+    repeat: int = 1
+    recording: Recording | None = None
+    budget: int | None = None
+    # Where the processes of one run keep what they share. A budget needs it.
+    scratch: Path | None = None
+
+    def endpoint(
+        self, number: int, provider: Provider, log: ExchangeLog, slot: Slot | None = None
+    ) -> Endpoint:
+        """The endpoint of the run's provider `number`. Whoever brings a `slot` joins a run that has begun."""
+        is_settled = slot is not None
+        if self.budget and self.scratch:
+            semaphore = threading.Semaphore(provider.concurrency)
+            slot = budgeted(slot or (lambda: semaphore), self.budget, self.scratch / f"{number}.budget")
+        return Endpoint(provider, log.append, slot, is_settled=is_settled, recording=self.recording)
 
 
 class Session:
-    def __init__(self, providers: list[Provider], folder: Path | None, default_parent: Path) -> None:
+    def __init__(
+        self,
+        providers: Sequence[Provider],
+        folder: Path | None,
+        default_parent: Path,
+        terms: Terms | None = None,
+    ) -> None:
+        self._terms = terms = terms or Terms()
         self._started_at = datetime.now(UTC).isoformat(timespec="seconds")
         self._started = time.monotonic()
         with ExitStack() as resources:
-            try:
-                self.folder = _claim(folder, resources) if folder else new_run_folder(default_parent)
-                log = ExchangeLog(self.folder)
-            except OSError as error:
-                raise UsageError(
-                    f"cannot write the run to {folder or default_parent}: {error.strerror}"
-                ) from None
-            resources.callback(log.close)
-            self.endpoints = {p.name: Endpoint(_served(p, resources), log.append) for p in providers}
-            for endpoint in self.endpoints.values():
-                resources.callback(endpoint.close)
+            with writing_to(folder or default_parent):
+                self.folder = (
+                    claim_run_folder(folder, resources) if folder else new_run_folder(default_parent)
+                )
+            self.log = ExchangeLog(self.folder)
+            resources.callback(self.log.close)
+            self.endpoints: dict[str, Endpoint] = {}
+            for number, provider in enumerate(providers):
+                provider = provider if terms.recording else served(provider, resources)
+                self.endpoints[provider.name] = terms.endpoint(number, provider, self.log)
+                resources.callback(self.endpoints[provider.name].close)
             # Marked partial from the start, in case the process never gets to finish it.
             save_run(self._run([], partial=True), self.folder)
+            if terms.recording:
+                self.log.copy_from(terms.recording.log, self.endpoints)
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
@@ -50,15 +86,11 @@ class Session:
         self._resources.close()
 
     def finish(self, results: list[Result], *, partial: bool) -> Run:
-        run = self._run(results, partial=partial)
-        providers = {provider.name: provider for provider in run.providers}
-        for exchange in read_exchanges(self.folder):
-            provider = providers[exchange.provider]
-            provider.url = provider.url or exchange.url
-            provider.requests += 1
-            if usage := dialect_named(exchange.dialect).read(exchange).reply.usage:
-                provider.input_tokens += usage.input or 0
-                provider.output_tokens += usage.output or 0
+        from importlib.metadata import version  # Slow to import, and the first request does not need it.
+
+        run = self._run(results, partial=partial or self.log.failure is not None)
+        run.version, run.rules = version("protoprobe"), sorted(RULES)
+        add_totals(run, read_exchanges(self.folder))
         return run
 
     def save(self, run: Run) -> None:
@@ -66,13 +98,15 @@ class Session:
         write_reports(run, self.folder)
 
     def _run(self, results: list[Result], *, partial: bool) -> Run:
+        recording = self._terms.recording
         providers = [
             ProviderInfo(
                 name=name,
                 dialect=endpoint.provider.dialect,
                 model=endpoint.provider.model,
                 simulated=endpoint.provider.simulated,
-                outage=endpoint.outage,
+                outage=recording.outage_of(name) if recording else endpoint.outage,
+                settings=settings_of(endpoint.provider),
             )
             for name, endpoint in self.endpoints.items()
         ]
@@ -82,25 +116,7 @@ class Session:
             providers=providers,
             started=self._started_at,
             seconds=round(time.monotonic() - self._started, 2),
-            version=version("protoprobe"),
-            partial=partial,
+            partial=partial or bool(recording and recording.run.partial),
+            repeat=self._terms.repeat,
+            replay_of=str(recording.path) if recording else None,
         )
-
-
-def _claim(folder: Path, resources: ExitStack) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        resources.enter_context(FileLock(folder / ".lock").acquire(blocking=False))
-    except Timeout:
-        raise UsageError(f"another run is writing to {folder}; give each its own --probe-out") from None
-    clear_run_folder(folder)
-    return folder
-
-
-def _served(provider: Provider, resources: ExitStack) -> Provider:
-    if not provider.simulated:
-        return provider
-    server = resources.enter_context(
-        ReferenceServer(functools.partial(respond, behaviours=behaviours_named(provider.behaviours)))
-    )
-    return replace(provider, url=server.base_url(provider.dialect))

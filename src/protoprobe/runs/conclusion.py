@@ -28,8 +28,10 @@ def conclude(run: Run, provider: ProviderInfo) -> Conclusion:
     verdicts = Counter(result.verdict for result in results)
     if failed := verdicts[Verdict.FAIL]:
         errors = sum(fault.example.level is Level.ERROR for fault in faults(results))
-        return Conclusion(Status.FAILED, f"{counted(errors, 'fault')}, in {failed} of {len(results)} probes")
-    if doubt := _doubt(run, provider, results):
+        found = f"{counted(errors, 'fault')}, in {failed} of {len(results)} probes"
+        gap = gap_in(run, provider, results)
+        return Conclusion(Status.FAILED, f"{found}; also not verified: {gap}" if gap else found)
+    if doubt := doubt_about(run, provider, results):
         return Conclusion(Status.NOT_VERIFIED, f"not verified: {doubt}")
     rest = [f"{verdicts[v]} {v}" for v in (Verdict.UNSUPPORTED, Verdict.INCONCLUSIVE) if verdicts[v]]
     passed = f"no fault found: {verdicts[Verdict.PASS]} of {len(results)} probes pass"
@@ -54,17 +56,24 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _doubt(run: Run, provider: ProviderInfo, results: list[Result]) -> str | None:
-    unreachable = [result for result in results if result.verdict is Verdict.UNREACHABLE]
+def doubt_about(run: Run, provider: ProviderInfo, results: list[Result]) -> str | None:
+    """Why `results` verify too little to accept the provider, whatever faults they hold."""
     basic = [result for result in results if result.basic]
-    if provider.outage:
-        return provider.outage
-    if run.partial:
-        return "the run was stopped before its end"
-    if unreachable:
-        return f"{counted(len(unreachable), 'probe')} unreachable: {unreachable[0].reason}"
+    if gap := gap_in(run, provider, results):
+        return gap
     if basic and not any(result.verdict is Verdict.PASS for result in basic):
-        return f"no basic tool call passed: {basic[0].reason}"
+        return f"no basic tool call passed: {basic[0].reason or 'they fail'}"
     if not any(result.verdict is Verdict.PASS for result in results):
         return "no probe passed"
+    return None
+
+
+def gap_in(run: Run, provider: ProviderInfo, results: list[Result]) -> str | None:
+    """Why some of what was selected never got an answer."""
+    if run.partial:
+        return "the run is partial: it was stopped before its end"
+    if provider.outage:
+        return provider.outage
+    if unreachable := [result for result in results if result.verdict is Verdict.UNREACHABLE]:
+        return f"{counted(len(unreachable), 'probe')} unreachable: {unreachable[0].reason}"
     return None

@@ -6,15 +6,21 @@ from protoprobe.core.exchange import Exchange
 from protoprobe.core.jsontext import dumps
 from protoprobe.core.placeholders import PLACEHOLDER
 from protoprobe.core.terminal import printable
+from protoprobe.dialects import DIALECTS
 
 
 def curl_line(exchange: Exchange) -> str:
     """A line that resends the request. Keys are read from the environment when it runs."""
     headers = {"content-type": "application/json"} | exchange.request_headers
-    words = ["curl -sS -N -g", *(f"-H {_quote(f'{name}: {value}')}" for name, value in headers.items())]
-    body = "".join(
-        char if char.isprintable() else _json_escape(char) for char in dumps(exchange.request_body)
-    )
+    words = ["curl -sS -N -g"]
+    signing = DIALECTS[exchange.dialect].signing if exchange.dialect in DIALECTS else None
+    if signing and headers.get("authorization") == signing.shown_authorization:
+        del headers["authorization"]  # A signature holds for one request only, so curl makes its own.
+        words += [f"{option} {_quote(value)}" for option, value in signing.curl_options.items()]
+    words += [f"-H {_quote(f'{name}: {value}')}" for name, value in headers.items()]
+    body = dumps(exchange.request_body)
+    if not body.isprintable():
+        body = "".join(char if char.isprintable() else _json_escape(char) for char in body)
     return " ".join([*words, "--data-raw", shlex.quote(body), "--url", _quote(exchange.url)])
 
 

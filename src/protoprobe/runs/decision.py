@@ -67,6 +67,9 @@ class Decision(Struct, kw_only=True):
     changes: list[Change] = []
     rates: list[RateChange] = []
     drift: list[Drift] = []
+    # Whether the user's own requests drew a call on both sides. The rates block, and this does not.
+    f1: float | None = None
+    notes: list[str] = []
 
 
 class Gate(Struct, kw_only=True):
