@@ -83,7 +83,7 @@ def test_a_bad_file_stops_the_run_before_it_starts(project, name, text, argument
     assert not done.folder.exists()
 
 
-def test_an_interrupted_run_is_resumed(tmp_path):
+def test_an_interrupted_run_is_resumed(tmp_path, monkeypatch):
     # Each request is in the file twice, and must be answered twice.
     bodies = [{"messages": [{"role": "user", "content": f"Question {number // 2}"}]} for number in range(30)]
     (tmp_path / "r.jsonl").write_text("\n".join(map(json.dumps, bodies)))
@@ -101,6 +101,7 @@ def test_an_interrupted_run_is_resumed(tmp_path):
     with serving(responder) as url:
         arguments = [f"--provider={provider_file(tmp_path, url, concurrency=1)}", "--probe-requests=r.jsonl"]
         command = [sys.executable, "-m", "protoprobe", "run", "--probe-out=out", *arguments]
+        monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         for quota, interruption in ((7, signal.SIGINT), (16, signal.SIGKILL)):  # noqa: B007
             stalled.clear()
             with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:

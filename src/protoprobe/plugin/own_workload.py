@@ -2,18 +2,21 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Generator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from protoprobe.core.errors import UsageError
 from protoprobe.core.findings import Verdict
 from protoprobe.core.request import Tool
 from protoprobe.core.terminal import printable
 from protoprobe.plugin.generated import GeneratedProbes
 from protoprobe.probing.endpoint import Endpoint
 from protoprobe.probing.prober import Prober
+from protoprobe.runs.folder import would_displace
 from protoprobe.runs.model import Run
 from protoprobe.runs.workload import REQUESTS_AREA, TOOLS_AREA
 from protoprobe.workload import request_checks, tool_checks
@@ -32,11 +35,18 @@ class OwnWorkload:
         self._config = config
         self._areas: dict[str, Callable[[], Probes]] = {}
         self._resumable: Path | None = None
+        self._earlier: dict[str, EarlierAnswers] = {}
+        self._lock = threading.Lock()
         option = config.option
+        self._out: Path | None = option.probe_out and config.invocation_params.dir / option.probe_out
         if option.probe_tools:
             self._areas[TOOLS_AREA] = partial(_tool_probes, read_tool_lists(option.probe_tools))
         if option.probe_requests:
-            self._areas[REQUESTS_AREA] = partial(self._request_probes, survey(option.probe_requests))
+            files = survey(option.probe_requests)
+            for path in files.paths:
+                if self._out and would_displace(self._out, path):
+                    raise UsageError(f"{path} holds the requests, so the run needs another --probe-out")
+            self._areas[REQUESTS_AREA] = partial(self._request_probes, files)
             # pytest captures the original while a test runs.
             self._terminal = os.dup(sys.__stderr__.fileno() if sys.__stderr__ else 2)
             config.add_cleanup(partial(os.close, self._terminal))
@@ -71,21 +81,23 @@ class OwnWorkload:
             terminalreporter.line(printable(advice))
 
     def _request_probes(self, files: RequestFiles) -> Probes:
-        @cache
-        def earlier(endpoint: Endpoint) -> EarlierAnswers | None:
-            option = self._config.option
-            if option.probe_out is None or getattr(option, "probe_replay", None):
-                return None
-            return EarlierAnswers(self._config.invocation_params.dir / option.probe_out, endpoint.provider)
-
         @pytest.mark.once
         @pytest.mark.requests(files.count)
         def test_replay(provider: Prober) -> None:
             """Each of your own requests is accepted and draws a sound reply."""
             show = partial(self._show_progress, provider.endpoint.provider.name)
-            request_checks.replay(provider, files, partial(earlier, provider.endpoint), show)
+            request_checks.replay(provider, files, partial(self._earlier_answers, provider.endpoint), show)
 
         return {"test_replay": test_replay}
+
+    def _earlier_answers(self, endpoint: Endpoint) -> EarlierAnswers | None:
+        """Repeats share one index, so that no answer counts twice."""
+        if self._out is None or endpoint.recording:
+            return None
+        with self._lock:
+            if endpoint.provider.name not in self._earlier:
+                self._earlier[endpoint.provider.name] = EarlierAnswers(self._out, endpoint.provider)
+            return self._earlier[endpoint.provider.name]
 
     def _show_progress(self, provider: str, tally: Tally) -> None:
         resumed = f", {tally.resumed:,} of them from before" if tally.resumed else ""

@@ -1,6 +1,5 @@
 """Taking up the answers of runs that were cut short. Their exchanges are the only record that is needed."""
 
-import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -11,10 +10,11 @@ from protoprobe.config.provider import Provider
 from protoprobe.core.errors import UsageError
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Verdict
-from protoprobe.core.jsontext import Json, dump_bytes, loads
+from protoprobe.core.jsontext import Json, loads
 from protoprobe.runs.folder import EXCHANGES, RUN, ExchangeLog, load_run
 from protoprobe.runs.workload import REQUESTS_AREA
 from protoprobe.transport.credentials import Credentials, join_url
+from protoprobe.transport.replay import digest, read_log
 
 
 def unfinished_runs(folder: Path, provider: str) -> Iterator[Path]:
@@ -70,15 +70,11 @@ class EarlierAnswers:
     def _key(self, url: str, body: Json) -> bytes:
         # The simulated provider has a new port in every run.
         address = urlsplit(url).path if self._provider.simulated else url
-        return hashlib.blake2b(dump_bytes([address, body]), digest_size=12).digest()
+        return digest([address, body])
 
 
 def _finished_exchanges(log: Path) -> Iterator[tuple[int, Exchange]]:
-    offset = 0
-    with log.open("rb") as file:
-        for line in file:
-            with suppress(ValueError, KeyError):  # A run that was killed may end in half a line.
-                exchange = Exchange.from_json(loads(line.decode()))
-                if not exchange.mishap and (exchange.succeeded or exchange.was_refused):
-                    yield offset, exchange
-            offset += len(line)
+    with suppress(UsageError):  # What lies beyond damage is sent again.
+        for offset, _, exchange in read_log(log):
+            if not exchange.mishap and (exchange.succeeded or exchange.was_refused):
+                yield offset, exchange

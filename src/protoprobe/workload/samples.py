@@ -42,11 +42,13 @@ class RequestFiles:
 def survey(paths: Sequence[Path]) -> RequestFiles:
     """Raise UsageError at the first damaged entry, so that nothing is paid for before it is found."""
     count, digest, left_out = 0, hashlib.sha256(), Counter[str]()
+    files: list[Path] = []  # A folder is listed once, since the run may add to it.
     for path in paths:
         if str(path) == "-" or (path.exists() and not (path.is_file() or path.is_dir())):
             raise UsageError(f"{path}: requests are read twice, so they must be in a file, not a pipe")
-        before = count
-        for entry in _entries([path]):
+        before, found = count, recordings_at(path)
+        files += found
+        for entry in _entries(found):
             if isinstance(entry, str):
                 left_out[entry] += 1
             else:
@@ -55,12 +57,12 @@ def survey(paths: Sequence[Path]) -> RequestFiles:
         if count == before:
             reasons = "".join(f"; {number:,} {reason}" for reason, number in left_out.items())
             raise UsageError(f"{path}: it holds no request to send{reasons}")
-    return RequestFiles(paths, count, digest.hexdigest()[:16], left_out)
+    return RequestFiles(files, count, digest.hexdigest()[:16], left_out)
 
 
-def _entries(paths: Sequence[Path]) -> Iterator[Sample | str]:
+def _entries(files: Sequence[Path]) -> Iterator[Sample | str]:
     """Each request, or the reason for leaving it out."""
-    for file in (file for path in paths for file in recordings_at(path)):
+    for file in files:
         for place, value in read_values(file):
             if isinstance(value, Unusable):
                 raise UsageError(f"{place}: {value}")
