@@ -41,6 +41,7 @@ HOSTILE = [
     ],
     *[('{"a": "', piece) for piece in ('x "y" ', '5" ', '1" /* ', "\\d", "\\", '("')],
     *[("[", piece) for piece in ("1,", "/**/", "/*", " ", "9", "[],")],
+    *[("", piece) for piece in ("｛｝", "```x'a", "<function=f><x</think>")],
     ("<think>", ': "a'),
     *[
         ("<function=f><parameter=a>", piece)

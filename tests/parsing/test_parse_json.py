@@ -54,6 +54,8 @@ def refusal(text, schema=None):
         ('{{"a": 1}}', {"a": 1}, "doubled-opening-brace extra-closing-bracket"),
         ('{}{"a": 1}\n{"a": 1}', {"a": 1}, "empty-object repeated-value"),
         ('{"a": "f(", "`b\\"": "5",}', {"a": "f(", '`b"': "5"}, "trailing-comma"),
+        ('{"a\\_b": 1}', {"a_b": 1}, "escaped-underscore"),
+        ('In [0, 1):\n{"a": 0}', {"a": 0}, "surrounding-prose"),
         ('{"a": 1, "a": 1}', {"a": 1}, "repeated-key"),
     ],
 )
@@ -117,6 +119,7 @@ REFUSED = {
         '{"a": {"b": 1}}, "c": 2}',
         '{"a": oops, "b": {"c": 1}}',
         '{"a": 1}\n"b": []}',
+        "['one '\n 'string']",
         '[oops, {"c": 1}]',
         'ty": 1, "b": {"c": 1}',
     ],

@@ -2,9 +2,10 @@
 
 import contextlib
 import json
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from protoprobe.core.schema import conforms
@@ -21,6 +22,8 @@ def test_valid_json_is_returned_unchanged(sample):
 
 @given(damaged_json())
 def test_damage_that_loses_nothing_is_repaired_and_named(sample):
+    # Until a single quote shows that the text is Python, an escape that only Python has is ambiguous.
+    assume(not re.match(r"""[^']*"[^"]*\\[xU]""", sample.text))
     parsed = parse_json(sample.text, sample.schema)
     assert repr(parsed.value) == repr(sample.value)
     try:
@@ -32,10 +35,10 @@ def test_damage_that_loses_nothing_is_repaired_and_named(sample):
 @given(damaged_json())
 def test_no_prefix_gives_another_value(sample):
     # Until the rest arrives, the draft or the empty object is a whole answer.
-    if {"reasoning-with-no-opener", "empty-object-first"} & set(sample.damage):
-        return
+    assume(not {"reasoning-with-no-opener", "empty-object-first"} & set(sample.damage))
+    schemas = (None, sample.schema)
     for end in range(len(sample.text)):
-        for schema in (None, sample.schema):
+        for schema in schemas:
             with contextlib.suppress(ParseError):
                 assert repr(parse_json(sample.text[:end], schema).value) == repr(sample.value)
 

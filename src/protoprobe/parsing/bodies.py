@@ -145,8 +145,9 @@ def _parameters(
         draft.arguments[key] = value
     call_closer = "|".join(filter(None, (family.closer, family.section_closer)))
     if not match(call_closer, text, at):
-        cut = not re.compile(call_closer).search(text, at)
-        raise unreadable("truncated" if cut else "ambiguous", "the call is not closed", text, at)
+        if closer := re.compile(call_closer).search(text, at):
+            raise unreadable("ambiguous", "the call holds more than its arguments", text, closer.start())
+        raise unreadable("truncated", "the call is not closed", text, len(text))
     return at
 
 

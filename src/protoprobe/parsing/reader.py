@@ -37,6 +37,7 @@ _KEY = re.compile(
     r""""((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'|[“”‘＂「]((?:[^"“”’＂」\\\n]|\\.)*+)["“”’＂」]"""
     r'|<\|"\|>([^<\n]*+)<\|"\|>|([\w$][\w$.-]*+)'
 )
+_MARKDOWN_KEY = re.compile(r"\w++(?:\\_\w*+)++")
 _COLON = re.compile(rf"([:：]|=>?){_SPACE}")
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]++)?(?![\w.+-])")
 _JSON_NUMBER = re.compile(r"-?[0-9]++(?:\.[0-9]++)?(?:[eE].*)?")
@@ -80,7 +81,8 @@ class Reader:
         if char == "[":
             return self._elements(at + 1, "]")
         if char in CLOSING_QUOTE:
-            return read_string(text, at, self.closers[-1] if self.closers else "", self.repairs, self.python)
+            closer = self.closers[-1] if self.closers else ""
+            return read_string(text, at, closer, self.repairs, self._is_python())
         if char == "(":
             self.repairs.add("tuple")
             return self._elements(at + 1, ")")
@@ -164,8 +166,10 @@ class Reader:
                     self.repairs.add("trailing-comma")
             elif self._closed_by_parent(char, elements):
                 return elements, at
+            elif isinstance(value, str) and char in ("'", '"') and self._is_python():
+                raise unreadable("ambiguous", "adjacent strings may be one or two", text, at)
             elif "\n" in text[end:at] or char == "{" or (at > end and char in ('"', "[")):
-                # Not [1 200], which may be one number, nor ['a' 'b'], which in Python is one string.
+                # Not [1 200], which may be one number.
                 self.repairs.add("missing-comma")
             else:
                 raise self._stuck(at, f"expected ',' or '{closer}'")
@@ -198,7 +202,12 @@ class Reader:
         kind = match.lastindex or 0
         if kind > 1:
             self.repairs.add("unquoted-keys" if kind > 3 else quote_repair(text[at]))
-        key = unescape(text, *match.span(kind), self.repairs, kind == 2) if kind <= 3 else match[kind]
+        key = match[kind]
+        if _MARKDOWN_KEY.fullmatch(key):
+            self.repairs.add("escaped-underscore")
+            key = key.replace("\\", "")
+        elif kind <= 3:
+            key = unescape(text, *match.span(kind), self.repairs, self._is_python())
         at, _ = self._peek(match.end())
         colon = _COLON.match(text, at)
         if not colon:
@@ -246,6 +255,9 @@ class Reader:
                 raise unreadable("truncated", "a comment stands for what was left out", text, at)
             self.repairs.add("comments" if filler["comment"] else "odd-white-space")
             at = filler.end()
+
+    def _is_python(self) -> bool:
+        return self.python or "single-quotes" in self.repairs
 
     def _enter(self, closer: str) -> None:
         if len(self.closers) >= MAX_DEPTH:

@@ -22,12 +22,12 @@ _FIRST_KEY = re.compile(r'"[^"\n]*+"\s*+:\s*+(?:["\[{\d-]|true|false|null)')
 _SEEMS_JSON = re.compile(r"""["'“:：]""")
 _EXTRA_CLOSERS = re.compile(r"(?:\s*+[\]}])++")
 _CARRIES_ON = re.compile(
-    r"""\s*+(?:[,，]\s*+(?:["'“\d]|\w++:\s*+["'\d\[{])|:\s*+["'\d\[{])|[^\s"'`<{\[]++["']|\\(?!n)"""
+    r"""\s*+(?:[,，]\s*+(?:["'“\d]|\w++:\s*+["'\d\[{])|:\s*+["'\d\[{])|[^\s"'`<{\[]{1,80}+["']|\\(?!n)"""
 )
 _AFTER_KEY = re.compile(r"""[,{]\s*+["']\w++["']:\s*+\Z""")
 _JSON_IN_QUOTES = re.compile(r"""["'][\[{\s]++\"""")
 _LINE_ENDS = re.compile(r"[ \t\r]*+(?:\n|```|\Z)")
-_STRICT_ATTEMPTS = 4  # Each failure costs a pass over the text before it.
+_COSTLY_ATTEMPTS = 4  # For readings that may take a pass over the whole text, and then come to nothing.
 
 
 @dataclass(slots=True)
@@ -53,7 +53,8 @@ class Scan:
         """The position of a piece of JSON that belongs to no candidate."""
         self._open_brackets = 0
         self._beside_value = False
-        self._strict_attempts = _STRICT_ATTEMPTS
+        self._strict_attempts = _COSTLY_ATTEMPTS
+        self._apostrophe_attempts = _COSTLY_ATTEMPTS
         self._starts_valid = starts_valid
         at = self._start_of_answer(0)
         while landmark := _LANDMARK.search(text, at):
@@ -97,6 +98,10 @@ class Scan:
             return start
         if _FIRST_KEY.match(text, start):
             return self._read(start, braceless=True)
+        if text.startswith("'", start):
+            if not self._apostrophe_attempts:
+                return start
+            self._apostrophe_attempts -= 1
         if _JSON_IN_QUOTES.match(text, start):
             if (
                 text[start] == "'" and "\\" in text
@@ -135,7 +140,8 @@ class Scan:
             if error.reason == "truncated" or _SEEMS_JSON.search(text, start, error.position):
                 return self._after_broken(error)
             self.wrappers.add("surrounding-prose")  # Such as {placeholder} or [a link].
-            self._open_brackets += len(reader.closers) + ("doubled-opening-brace" in reader.repairs)
+            if not text.startswith(")", error.position):  # That closes an interval, [0, 1).
+                self._open_brackets += len(reader.closers) + ("doubled-opening-brace" in reader.repairs)
             return error.position
         if braceless:
             reader.repairs.add("missing-opening-brace")
