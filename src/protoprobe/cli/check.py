@@ -16,7 +16,7 @@ from protoprobe.recordings.judging import judge_recorded
 from protoprobe.recordings.own_rules import load_rules
 from protoprobe.recordings.reader import name_of, read_recording, recordings_at
 from protoprobe.recordings.tally import Tally
-from protoprobe.recordings.views import as_run, json_line, summary_lines
+from protoprobe.recordings.views import html_page, json_line, summary_lines
 from protoprobe.runs.folder import write_whole
 
 # Neither holds an answer that anybody waited for.
@@ -115,11 +115,9 @@ def _check_report_path(path: Path, files: list[Path]) -> None:
 
 
 def _write_report(tally: Tally, path: Path) -> None:
-    from protoprobe.report.html import render_html  # Jinja is slow to import.
-
-    page = render_html(*as_run(tally))
+    page = html_page(tally)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, page.encode(errors="backslashreplace"))
+        write_whole(path, page.encode())
     except OSError as error:
         raise UsageError(f"--html {path}: {error.strerror}") from None

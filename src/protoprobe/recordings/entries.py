@@ -1,4 +1,4 @@
-"""What a recording is made of. A place is `FILE:LINE`, with `#N` for the Nth entry of a JSON document."""
+"""What a recording is made of. A place is `FILE:LINE`, or `FILE#N` for the Nth entry of a HAR or a cassette."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,7 +12,7 @@ class Gap(StrEnum):
     UNREADABLE = "unreadable"
     UNKNOWN = "unknown protocol"
     INCOMPLETE = "incomplete"
-    UNJUDGED = "rule failed"
+    UNJUDGED = "judging failed"
     CANCELLED = "cancelled"  # The application stopped reading.
     OTHER = "other traffic"  # Not a call to a model.
 

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from protoprobe.core.jsontext import Json, JsonObject
 from protoprobe.dialects.loose import as_object
 
-CASSETTE_KEYS = ("interactions", "http_interactions")
-
 
 def records_in(value: Json) -> Iterator[tuple[str, Json]]:
     """The records in one value of a file, each with what to add to the value's place."""
     document = as_object(value)
-    cassette = next((document[key] for key in CASSETTE_KEYS if key in document), None)
+    cassette = document.get("interactions", document.get("http_interactions"))
     entries = as_object(document.get("log")).get("entries")
     if "request" in document:
         yield "", value
@@ -19,8 +17,6 @@ def records_in(value: Json) -> Iterator[tuple[str, Json]]:
         yield from _numbered(map(_from_har, entries))
     elif type(cassette) is list:
         yield from _numbered(map(_from_vcr, cassette))
-    elif cassette is not None:  # YAML is read an interaction at a time.
-        yield "", _from_vcr(cassette)
     else:
         yield "", value
 

@@ -12,7 +12,7 @@ LONGEST_LINE = 64 * 2**20
 # The brackets and commas of a wrapping array are passed over like white space.
 _NEXT_VALUE = re.compile(r"[^\s,\[\]\ufeff]")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
-_NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
+NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
 
 
 def line_values(lines: Iterator[str]) -> Iterator[tuple[int, Json | Unusable]]:
@@ -36,7 +36,7 @@ def document_values(text: str) -> Iterator[tuple[int, Json | Unusable]]:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             value, end = _not_json(error), _next_sibling(text, start)
-        yield line, Unusable(_NOT_UTF8) if _has_undecoded_bytes(text[start:end]) else value
+        yield line, Unusable(NOT_UTF8) if _has_undecoded_bytes(text[start:end]) else value
 
 
 def _is_cut(line: str) -> bool:
@@ -49,7 +49,7 @@ def _has_undecoded_bytes(text: str) -> bool:
 
 def _parse(line: str) -> Json | Unusable:
     if _has_undecoded_bytes(line):
-        return Unusable(_NOT_UTF8)
+        return Unusable(NOT_UTF8)
     try:
         return loads(line.removesuffix(","))
     except ValueError as error:

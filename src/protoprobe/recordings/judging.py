@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from protoprobe.core.errors import UsageError
 from protoprobe.core.exchange import Exchange, Mishap
 from protoprobe.core.reading import Reading
 from protoprobe.recordings.entries import Gap, Recorded, Skipped
@@ -16,6 +17,8 @@ def judge_recorded(entry: Recorded) -> Reading | Skipped:
         return Skipped(entry.place, Gap.INCOMPLETE, exchange.mishap_detail[:200])
     try:
         seen = _judge_what_was_read(exchange) if exchange.mishap else judge(exchange)
+    except UsageError as error:  # An optional package is missing.
+        return Skipped(entry.place, Gap.UNJUDGED, str(error))
     except Exception as error:  # A user's rule may raise, and the rest of the log is still worth judging.
         return Skipped(entry.place, Gap.UNJUDGED, _describe(error))
     return seen or Skipped(entry.place, Gap.CANCELLED, exchange.mishap_detail[:200])

@@ -17,7 +17,7 @@ _TRANSFER_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 _KEY_SHAPE = re.compile(r"\b(?:sk-|gsk_|xai-|hf_|AIza)[\w-]{16,}")
 _LONGEST_SETTING = 19  # A query value such as 2025-04-01-preview. Anything longer may be a key.
 # Local servers take dummy keys such as "x" or "anything"; masking those in a body would corrupt the answer.
-_DUMMY = re.compile(r".{0,7}|[A-Za-z]{8,15}|\$\{\w+\}")
+_DUMMY = re.compile(r".{0,7}|[A-Za-z]{8,15}|\d{8,15}|\$\{\w+\}")
 
 
 def mask_keys(exchange: Exchange) -> Exchange:

@@ -17,7 +17,7 @@ from protoprobe.core.jsontext import Json
 from protoprobe.recordings.bodies import GZIP_MAGIC
 from protoprobe.recordings.entries import Gap, Recorded, Skipped, Unusable
 from protoprobe.recordings.flavours import records_in
-from protoprobe.recordings.json_values import LONGEST_LINE, document_values, line_values
+from protoprobe.recordings.json_values import LONGEST_LINE, NOT_UTF8, document_values, line_values
 from protoprobe.recordings.records import exchange_of
 from protoprobe.runs.folder import EXCHANGES, RUN
 
@@ -60,7 +60,9 @@ def read_recording(path: Path, dialect: str | None = None) -> Iterator[Recorded 
                 yield Skipped(value_place, value.gap, str(value))
                 continue
             for suffix, record in records_in(value):
-                yield _entry(value_place + suffix, record, dialect)
+                # A file that is one document needs no line number beside the entry's own.
+                place = value_place.removesuffix(":1") + suffix if suffix else value_place
+                yield _entry(place, record, dialect)
 
 
 def name_of(file: Path) -> str:
@@ -107,10 +109,19 @@ def _values_by_line(text: IO[str], is_yaml: bool) -> Iterator[tuple[int, Json | 
     if _DOCUMENT.match(head[-1]):
         return document_values(_whole(head, text))
     if _CASSETTE.match(head[-1]) or (is_yaml and not head[-1].startswith("{")):
-        from protoprobe.recordings.yaml_values import cassette_values  # PyYAML is slow to import.
-
-        return cassette_values(_whole(head, text))
+        return iter([(1, _cassette(_whole(head, text)))])
     return line_values(chain(head[1:], lines))
+
+
+def _cassette(text: str) -> Json | Unusable:
+    from protoprobe.core.yamltext import YamlError, load_yaml  # PyYAML is slow to import.
+
+    try:
+        return load_yaml(text)
+    except YamlError as error:
+        return Unusable(str(error))
+    except UnicodeError:
+        return Unusable(NOT_UTF8)
 
 
 def _whole(head: list[str], text: IO[str]) -> str:

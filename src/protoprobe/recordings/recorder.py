@@ -17,6 +17,7 @@ from protoprobe.core.exchange import Mishap
 from protoprobe.core.jsontext import JsonObject, dump_bytes
 from protoprobe.dialects import DIALECTS, dialect_named, dialect_of
 from protoprobe.recordings.bodies import LARGEST_BODY, inflate
+from protoprobe.recordings.entries import Gap, Unusable
 from protoprobe.recordings.records import exchange_of
 
 Client = TypeVar("Client")
@@ -30,7 +31,7 @@ def record(
     """Append each call to a model that `client` makes to the JSON Lines file at `path`, and return `client`.
 
     `client` is a Client or an AsyncClient of httpx or httpx2. `provider` names it in place of the host. With
-    `dialect`, a POST to a URL that gives no dialect is recorded too. A failure to record is logged, not raised.
+    `dialect`, a call to a URL that gives no dialect is recorded too. A failure to record is logged, not raised.
     """
     httpx, file = _library_of(client), Path(path).expanduser().absolute()
     if dialect:
@@ -65,6 +66,9 @@ def _library_of(client: object) -> ModuleType:
 def _harmlessly(file: Path) -> Iterator[None]:
     try:
         yield
+    except Unusable as error:
+        if error.gap is Gap.UNREADABLE:
+            _log.warning("protoprobe could not record an exchange in %s: %s", file, error)
     except Exception as error:  # Its message could quote a key.
         cause = getattr(error, "strerror", None) or type(error).__name__
         _log.warning("protoprobe could not record an exchange in %s: %s", file, cause)
@@ -124,8 +128,9 @@ class _Recording:
         response |= {"mishap": mishap and mishap.value, "mishap_detail": detail}
         exchange = exchange_of(record, secrets.token_hex(6), self._dialect)
         # The openai SDK hangs up at the end marker, a moment before the body's own end.
-        if mishap is Mishap.STOPPED and DIALECTS[exchange.dialect].read_body(exchange).done_at is not None:
-            exchange.mishap = None
+        dialect = DIALECTS[exchange.dialect]
+        if mishap is Mishap.STOPPED and not dialect.traits.stream_is_binary:
+            exchange.mishap = mishap if dialect.read_body(exchange).done_at is None else None
         _append(self._file, dump_bytes(exchange.to_json()) + b"\n")
 
     def _request(self) -> JsonObject:

@@ -28,7 +28,7 @@ def exchange_of(record: Json, default_id: str, default_dialect: str | None = Non
         raise Unusable("the request's URL is not valid") from None
     exchange = Exchange(
         id=str(id) if type(id) in (str, int) and id != "" else default_id,
-        dialect=as_text(record.get("dialect")) or dialect_by_url or default_dialect or "",
+        dialect=as_text(record.get("dialect")) or dialect_by_url or "",
         provider=provider or host or "unnamed",
         method=as_text(request.get("method")).upper() or "POST",
         url=url,
@@ -37,7 +37,7 @@ def exchange_of(record: Json, default_id: str, default_dialect: str | None = Non
     )
     if exchange.method == "POST":
         exchange.request_body = _request_body(request, exchange.request_headers)
-    _refuse_strangers(exchange)
+    _settle_dialect(exchange, default_dialect)
     _add_response(exchange, as_object(record.get("response")))
     # A refusal can be judged by itself. An answer depends on what was asked.
     if type(exchange.request_body) is not dict and not exchange.status >= 400:
@@ -54,18 +54,31 @@ def _site(url: str) -> tuple[str, str | None]:
     return urlsplit(url).netloc.rpartition("@")[2].lower(), dialect.name if dialect else None
 
 
-def _refuse_strangers(exchange: Exchange) -> None:
-    if exchange.method == "POST" and exchange.dialect in DIALECTS:
+def _settle_dialect(exchange: Exchange, default: str | None) -> None:
+    """Leave `exchange` with a dialect that we know, or raise."""
+    dialect, path = DIALECTS.get(exchange.dialect), exchange.url.partition("?")[0]
+    candidates = [dialect] if dialect else DIALECTS.values()
+    may_answer = exchange.method == "POST" and not any(each.is_side_route(path) for each in candidates)
+    if may_answer and dialect:
         return
-    if exchange.method == "POST" and exchange.dialect:
+    if may_answer and exchange.dialect:
         raise Unusable(f"the dialect {excerpt(exchange.dialect, 40)}", Gap.UNKNOWN)
-    if not exchange.url:
+    if may_answer and default and (not exchange.url or _is_conversation(exchange, default)):
+        exchange.dialect = default
+        return
+    if may_answer and not exchange.url:
         raise Unusable("no dialect, and no URL to infer it from; name it with --dialect", Gap.UNKNOWN)
-    readings = {name: dialect.read_request("", exchange.request_body) for name, dialect in DIALECTS.items()}
-    is_for_a_model = readings[DEFAULT_DIALECT].model or any(asked.messages for asked in readings.values())
+    is_for_a_model = may_answer and (
+        DIALECTS[DEFAULT_DIALECT].read_request("", exchange.request_body).model
+        or any(_is_conversation(exchange, name) for name in DIALECTS)
+    )
     exchange.request_body = None
     address = mask_keys(exchange).url.partition("?")[0]
     raise Unusable(f"{exchange.method[:10]} {address[:200]}", Gap.UNKNOWN if is_for_a_model else Gap.OTHER)
+
+
+def _is_conversation(exchange: Exchange, dialect: str) -> bool:
+    return bool(DIALECTS[dialect].read_request("", exchange.request_body).messages)
 
 
 def _request_body(request: JsonObject, headers: dict[str, str]) -> Json:

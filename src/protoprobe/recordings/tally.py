@@ -38,6 +38,12 @@ class ProviderTally:
         """Errors first, and then the most frequent."""
         return sorted(self.breaches.values(), key=lambda b: (list(Level).index(b.example.level), -b.count))
 
+    @property
+    def conclusion(self) -> Conclusion:
+        if self.faulty:
+            return Conclusion(Status.FAILED, f"errors in {self.rate(self.faulty)} exchanges")
+        return _all_clear(self.judged, self.http_errors)
+
     def rate(self, count: int) -> str:
         share = count / self.judged
         percent = "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
@@ -100,6 +106,10 @@ class Tally:
         if doubts:
             rest = f"; no error in the {judged} judged" if self.judged else ""
             return Conclusion(Status.NOT_VERIFIED, f"not verified: {doubts}{rest}")
-        if self.judged == sum(provider.http_errors for provider in self.providers.values()):
-            return Conclusion(Status.VERIFIED, f"no error in {judged}, but none holds an answer")
-        return Conclusion(Status.VERIFIED, f"no error in {judged}")
+        return _all_clear(self.judged, sum(provider.http_errors for provider in self.providers.values()))
+
+
+def _all_clear(judged: int, http_errors: int) -> Conclusion:
+    share = "all" if http_errors == judged else f"{http_errors:,}"
+    refused = f", {share} of them a 4xx or 5xx" if http_errors else ""
+    return Conclusion(Status.VERIFIED, f"no error in {counted(judged, 'exchange')}{refused}")

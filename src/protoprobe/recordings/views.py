@@ -1,23 +1,22 @@
-"""A check as text, as JSON Lines and as a run for the HTML report."""
+"""A check as text, as JSON Lines and as the HTML report."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from importlib.metadata import version
 
 import msgspec
 
-from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Level, Verdict
 from protoprobe.core.jsontext import Json, loads
 from protoprobe.core.reading import Reading
 from protoprobe.core.request import Call
 from protoprobe.recordings.tally import Breach, ProviderTally, Tally
-from protoprobe.runs.conclusion import counted
+from protoprobe.runs.conclusion import Conclusion, Status
 from protoprobe.runs.model import FORMAT, ProviderInfo, Result, Run
 
+_REST = "(not judged)"
 # ASCII only, so that no terminal and no line splitter finds anything to act on.
 _encode = json.JSONEncoder(allow_nan=False).encode
 
@@ -51,9 +50,7 @@ def _arguments(call: Call) -> Json:
 
 def summary_lines(tally: Tally) -> Iterator[str]:
     for provider in tally.ranked():
-        errors = f"errors in {provider.rate(provider.faulty)}" if provider.faulty else "no error"
-        refused = f", of which {provider.http_errors:,} got a 4xx or 5xx" if provider.http_errors else ""
-        yield f"{provider.name} ({provider.dialect}): {counted(provider.judged, 'exchange')}{refused}; {errors}"
+        yield f"{provider.name} ({provider.dialect}): {provider.conclusion.sentence}"
         for breach in provider.ranked():
             example = breach.example
             yield f"  {example.level:<7} {example.rule}: {provider.rate(breach.count)}"
@@ -72,17 +69,18 @@ def _whereabouts(breach: Breach) -> str:
     return breach.place + id + ("" if example.event is None else f", event {example.event}")
 
 
-def as_run(tally: Tally) -> tuple[Run, dict[str, Exchange]]:
+def html_page(tally: Tally) -> str:
     """A row for each broken rule, with its example. Examples go by their places, since ids may repeat."""
-    run = Run(
-        format=FORMAT,
-        results=[],
-        started=datetime.now().astimezone().isoformat(timespec="seconds"),
-        version=version("protoprobe"),
-    )
-    examples, dialects_of = {}, Counter(name for name, _ in tally.providers)
+    from importlib.metadata import version  # Both are slow to import.
+
+    from protoprobe.report.html import render_html
+
+    started = datetime.now().astimezone().isoformat(timespec="seconds")
+    run = Run(format=FORMAT, results=[], started=started, version=version("protoprobe"))
+    examples, conclusions, dialects_of = {}, {}, Counter(name for name, _ in tally.providers)
     for provider in tally.ranked():
         name = provider.name if dialects_of[provider.name] == 1 else f"{provider.name} ({provider.dialect})"
+        conclusions[name] = provider.conclusion
         run.providers.append(ProviderInfo(name=name, dialect=provider.dialect, requests=provider.judged))
         run.results += _rows(provider, name)
         for breach in provider.ranked():
@@ -92,10 +90,9 @@ def as_run(tally: Tally) -> tuple[Run, dict[str, Exchange]]:
         firsts = (
             f"{first.gap} first at {first.place}: {first.reason}" for first in tally.first_gaps.values()
         )
-        run.providers.append(
-            ProviderInfo(name="(not judged)", outage="; ".join([", ".join(doubts), *firsts]))
-        )
-    return run, examples
+        conclusions[_REST] = Conclusion(Status.NOT_VERIFIED, "; ".join([", ".join(doubts), *firsts]))
+        run.providers.append(ProviderInfo(name=_REST))
+    return render_html(run, examples.values(), conclusions)
 
 
 def _rows(provider: ProviderTally, name: str) -> Iterator[Result]:
