@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint
+.PHONY: demo test lint matrix
 
 demo: $(READY)
 	$(BIN)/pytest --provider=reference -q
 
 test: $(READY)
 	$(BIN)/pytest tests -n 2 -q -rs
+
+matrix: $(READY)
+	$(BIN)/protoprobe matrix
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -61,14 +61,20 @@ def test_state_can_be_sent_back(provider):
     """A turn with reasoning state, echoed verbatim, is accepted every time."""
     options = thinking(provider)
     history, results = call_and_results(provider, WEATHER, **options)
-    stateless = [*history[:-1], replace(history[-1], echo=None, reasoning=""), *results]
-    for _ in range(ECHOES):  # A router may send each one to a different upstream.
-        seen = provider.attempt([*history, *results], tools=WEATHER.tools, fresh=True, **options)
-        if not (seen.answered or history[-1].signature) and provider.try_asking(
-            stateless, tools=WEATHER.tools, **options
-        ):
-            raise Unsupported(f"reasoning is handed out with no state, and then refused ({seen.problem})")
-        provider.require(seen.answered, received=seen.problem, expected="an answer")
+    # Several times, since a router may send each to a different upstream.
+    echoes = [
+        provider.attempt([*history, *results], tools=WEATHER.tools, fresh=True, **options)
+        for _ in range(ECHOES)
+    ]
+    refusals = [seen for seen in echoes if not seen.answered]
+    if len(refusals) == ECHOES and not history[-1].signature:
+        stateless = replace(history[-1], echo=None, reasoning="")
+        if provider.try_asking([*history[:-1], stateless, *results], tools=WEATHER.tools, **options):
+            raise Unsupported(
+                f"reasoning is handed out with no state, and then refused ({refusals[0].problem})"
+            )
+    for seen in refusals:
+        provider.require(False, received=seen.problem, expected="an answer", about=seen)
 
 
 def test_state_reaches_the_model(provider):
@@ -76,7 +82,7 @@ def test_state_reaches_the_model(provider):
     (*prompt, turn), results = call_and_results(provider, WEATHER, **thinking(provider))
     provider.assume(turn.reasoning, "the call came with no readable reasoning")
     short, long = (
-        [*prompt, replace(turn, echo=None, reasoning=turn.reasoning + more), *results]
+        [*prompt, replace(turn, echo=None, reasoning=turn.reasoning + more, signature=""), *results]
         for more in ("", PADDING)
     )
     provider.assume(

@@ -33,10 +33,13 @@ if TYPE_CHECKING:
     from protoprobe.core.request import Tool as Tool
     from protoprobe.core.request import User as User
     from protoprobe.core.rule import Evidence as Evidence
+    from protoprobe.core.rule import On as On
     from protoprobe.core.rule import rule as rule
     from protoprobe.parsing import ParseError as ParseError
     from protoprobe.parsing import find_tool_calls as find_tool_calls
     from protoprobe.parsing import parse_json as parse_json
+    from protoprobe.recordings.recorder import record as record
+    from protoprobe.reference.mock import mock_provider as mock_provider
 
 pytest_plugins = ["protoprobe.plugin"]
 
@@ -52,7 +55,9 @@ _EXPORTS = {
     "core.reading": ["Reading"],
     "core.reply": ["Finish", "Reply"],
     "core.request": ["Assistant", "Call", "Output", "Result", "System", "Tool", "User"],
-    "core.rule": ["Evidence", "rule"],
+    "core.rule": ["Evidence", "On", "rule"],
+    "recordings.recorder": ["record"],
+    "reference.mock": ["mock_provider"],
     "parsing": ["ParseError", "find_tool_calls", "parse_json"],
 }
 

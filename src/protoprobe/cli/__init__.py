@@ -16,6 +16,7 @@ COMMANDS = {
     "report": "put runs side by side in one HTML report",
     "serve": "run the simulated provider, with faults if you like",
     "list": "list probes, rules, providers or faults",
+    "matrix": "show which rule or probe catches each fault, on each dialect",
     "init": "write a starting point for your own providers, scenarios, probes and rules",
 }
 

@@ -3,6 +3,8 @@
 import json
 from typing import Any, NoReturn
 
+import msgspec
+
 Json = Any
 JsonObject = dict[str, Any]
 
@@ -17,6 +19,10 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 def loads(text: str) -> Json:
     """Parse `text`, or raise ValueError."""
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        pass  # It also refuses lone surrogates and 1e999, which are JSON, and its errors give no line.
     try:
         return _DECODER.decode(text)
     except RecursionError:

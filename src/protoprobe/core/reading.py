@@ -5,7 +5,7 @@ from typing import Any
 
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.jsontext import JsonObject
-from protoprobe.core.reply import Reply
+from protoprobe.core.reply import Finish, Reply
 from protoprobe.core.request import Request
 
 
@@ -59,6 +59,10 @@ class Reading:
             and self.reply.error is None
             and any(event.value is not None for event in self.body.events)
         )
+
+    @property
+    def may_be_cut_on_request(self) -> bool:
+        return self.request.stop_sequences and self.reply.finish is Finish.STOP
 
     @property
     def problem(self) -> str:

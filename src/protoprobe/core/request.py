@@ -128,6 +128,8 @@ class Request:
     stream_usage: bool = False
     # Only recorded traffic has these: tools that are not plain functions, or are declared elsewhere.
     other_tools: bool = False
+    # And these: with stop sequences, a plain stop may be a cut that the client asked for.
+    stop_sequences: bool = False
 
     @property
     def forces_call(self) -> bool:

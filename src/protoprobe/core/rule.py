@@ -63,7 +63,7 @@ def rule(
 
     def register(check: Check) -> Check:
         name = check.__name__
-        if name in RULES and RULES[name].check.__module__ != check.__module__:
+        if name in RULES and inspect.getfile(RULES[name].check) != inspect.getfile(check):
             raise ValueError(f"there is already a rule named {name}, in {RULES[name].check.__module__}")
         RULES[name] = Rule(name, Level(level), first_paragraph(check), breaks, on, dialects, check)
         rules_for.cache_clear()

@@ -16,6 +16,9 @@ from protoprobe.probing.features import simplifications
 from protoprobe.probing.outcomes import Failed, Inconclusive, Unreachable, Unsupported
 from protoprobe.probing.preflight import GREETING, explain
 from protoprobe.rules import apply_rules
+from protoprobe.rules.arguments import INVALID_ARGUMENTS
+from protoprobe.rules.calls import finished_calls
+from protoprobe.runs.rates import ARGUMENTS_VALID, Rate, Rates
 
 # Every request has a limit, since a weak model can go on until its context is full.
 ANSWER_TOKENS = 256
@@ -35,6 +38,7 @@ class Asker:
         self.stream = stream
         self.findings: list[Finding] = []
         self.exchanges: dict[str, Exchange] = {}
+        self.rates: Rates = {}
         self.last: Reading | None = None
         self.last_options = AskOptions()
         self.sample = sample
@@ -61,11 +65,11 @@ class Asker:
         """Like `ask`, for a request that the provider may rightly refuse: a refusal is returned."""
         request, self.last_options = self._request(prompt, options), options
         seen = self._send(request, fresh=options.get("fresh", False))
-        if _looks_like_a_crash(seen):
+        if looks_like_a_crash(seen):
             # Once more after the health check, in case an outage ended just before it.
             self.endpoint.check_health()
             seen = self._send(request, retries=0)
-            if _looks_like_a_crash(seen):
+            if looks_like_a_crash(seen):
                 self._fail(seen)
         if seen.answered or seen.exchange.was_refused:
             return seen
@@ -98,8 +102,19 @@ class Asker:
         if seen.exchange.id not in self.exchanges:
             self.exchanges[seen.exchange.id] = seen.exchange
             self.findings += seen.reply.findings
+            self._observe_arguments(seen)
         self.last = seen
         return seen
+
+    def _observe(self, name: str, seen: Reading, happened: object) -> None:
+        """Kept by exchange, so that an answer which probes share counts once."""
+        self.rates.setdefault(name, {})[seen.exchange.id] = Rate(int(bool(happened)), 1)
+
+    def _observe_arguments(self, seen: Reading) -> None:
+        if seen.answered and finished_calls(seen):
+            self._observe(
+                ARGUMENTS_VALID, seen, not any(f.rule in INVALID_ARGUMENTS for f in seen.reply.findings)
+            )
 
     def _explain_refusal(self, request: Request, refusal: Reading, without: dict[str, Any]) -> NoReturn:
         if refusal.reply.finish is Finish.FAILED:
@@ -123,6 +138,6 @@ class Asker:
         raise Failed
 
 
-def _looks_like_a_crash(seen: Reading) -> bool:
+def looks_like_a_crash(seen: Reading) -> bool:
     exchange = seen.exchange
     return exchange.mishap is Mishap.DROPPED or (exchange.status >= 500 and not exchange.was_refused)

@@ -33,11 +33,11 @@ def force_against_the_prompt(provider: Prober, choice: ToolChoice, **options: Un
         free = provider.ask(prompt, **options)
         if is_prose(free):
             is_verified = is_verified or bool(forced.tool_calls)
-            provider.last = forced_exchange
             provider.require(
                 not _talks_to_the_limit(forced, free),
                 received=f"no call, only text up to the token limit: {excerpt(forced.text)}",
                 expected=f"a call; unforced, the model ends with {excerpt(free.text, 60)}",
+                about=forced_exchange,
             )
     provider.assume(is_verified, "no prompt drew words when the model was free and a call when it was forced")
 

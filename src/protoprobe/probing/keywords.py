@@ -71,8 +71,9 @@ def check_keyword(provider: Prober, target: str, name: str, keyword: Keyword) ->
         provider.measures["outcome"] = "ignored"
         exchange = provider.last
         provider.require(not _is_dropped(provider, target, keyword), **_dropped(name))
-        provider.last = exchange
-        provider.require(provider.has_failed, received=excerpt(got), expected=f"a value that keeps {name}")
+        provider.require(
+            provider.has_failed, received=excerpt(got), expected=f"a value that keeps {name}", about=exchange
+        )
         return
     control = fight(provider, target, keyword.schema_without, keyword.against, strict=False)
     # The control must break this keyword and nothing else, or it is not the keyword that made the difference.

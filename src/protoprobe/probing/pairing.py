@@ -49,9 +49,11 @@ def check_pairing(provider: Prober) -> None:
     provider.assume(
         _ids_are_hidden(provider, history, results), "the model is shown the ids, and crossed the results"
     )
-    provider.last = crossing
     provider.require(
-        False, received=f"{excerpt(crossed)} whenever the results are reversed", expected=excerpt(right)
+        False,
+        received=f"{excerpt(crossed)} whenever the results are reversed",
+        expected=excerpt(right),
+        about=crossing,
     )
 
 

@@ -39,10 +39,10 @@ def require_parity(
             max(successes.values()) == tried or tried < min(3, len(scenario.prompts)),
             f"the model does not reliably give {what}",
         )
-    provider.last = miss
     losing = "unstreamed" if successes[True] else "streamed"
     provider.require(
         False,
         received=f"{excerpt(output_of(missing))} when {losing}; {what} came {PAIRS} times the other way and never so",
         expected=what,
+        about=miss,
     )

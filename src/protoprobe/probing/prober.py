@@ -5,6 +5,7 @@ from typing import Unpack
 
 from protoprobe.agent.client import Prompt
 from protoprobe.core.findings import Finding, Level, describe
+from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish, Reply
 from protoprobe.core.request import Call, Message
 from protoprobe.probing.asking import Asker, AskOptions
@@ -12,6 +13,7 @@ from protoprobe.probing.endpoint import Endpoint
 from protoprobe.probing.outcomes import Failed, Inconclusive
 from protoprobe.probing.scenarios import Scenario
 from protoprobe.runs.model import Probe
+from protoprobe.runs.rates import CALL_MADE, RIGHT_TOOL, Rate
 
 # The least that every dialect accepts as a limit.
 SHORTEST_ANSWER = 16
@@ -28,7 +30,13 @@ class Prober(Asker):
     def replies(self, scenario: Scenario, **options: Unpack[AskOptions]) -> Iterator[Reply]:
         """The reply to each of a scenario's wordings, asked only as needed."""
         for prompt in scenario.conversations:
-            yield self.ask(prompt, **(scenario.options | options))
+            reply = self.ask(prompt, **(scenario.options | options))
+            if scenario.expect.calls and not options and self.last:
+                self._observe(CALL_MADE, self.last, reply.tool_calls)
+                if reply.tool_calls:
+                    wanted = {call.name for call in scenario.expect.calls}
+                    self._observe(RIGHT_TOOL, self.last, {call.name for call in reply.tool_calls} <= wanted)
+            yield reply
 
     def first(
         self, scenario: Scenario, wanted: Callable[[Reply], object], what: str, **options: Unpack[AskOptions]
@@ -69,10 +77,12 @@ class Prober(Asker):
         usage = self.ask(prompt, **(options | {"length": SHORTEST_ANSWER})).usage
         return (usage and usage.input) or None
 
-    def require(self, condition: object, *, received: str, expected: str) -> None:
+    def require(
+        self, condition: object, *, received: str, expected: str, about: Reading | None = None
+    ) -> None:
         """Fail unless `condition` holds. Only for what the server, not the model, is answerable for."""
         if not condition:
-            self.report(Level.ERROR, received, expected)
+            self.report(Level.ERROR, received, expected, about)
             raise Failed
 
     def assume(self, condition: object, otherwise: str) -> None:
@@ -80,14 +90,20 @@ class Prober(Asker):
         if not condition:
             raise Inconclusive(otherwise)
 
+    def count(self, name: str, hits: int, trials: int = 1) -> None:
+        """Add to a rate of the model's behaviour, which the gate compares. More hits are better."""
+        sources, source = self.rates.setdefault(name, {}), f"{self.probe.id}#{self.sample}"
+        sources[source] = sources.get(source, Rate()) + Rate(hits, trials)
+
     def warn(self, received: str, expected: str = "") -> None:
         self.report(Level.WARNING, received, expected)
 
     def note(self, received: str, expected: str = "") -> None:
         self.report(Level.NOTE, received, expected)
 
-    def report(self, level: Level, received: str, expected: str = "") -> None:
-        """Make a finding in the probe's own name, about its latest exchange."""
+    def report(self, level: Level, received: str, expected: str = "", about: Reading | None = None) -> None:
+        """Make a finding in the probe's own name, by default about its latest exchange."""
+        about = about or self.last
         finding = Finding(
             rule=self.probe.name,
             level=level,
@@ -95,7 +111,7 @@ class Prober(Asker):
             requirement=self.probe.requirement,
             received=received,
             expected=expected,
-            exchange=self.last.exchange.id if self.last else None,
+            exchange=about.exchange.id if about else None,
         )
         self.findings.append(finding)
 

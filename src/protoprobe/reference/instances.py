@@ -4,7 +4,7 @@ import math
 import random
 from functools import cache
 
-import rstr
+from rstr.xeger import Xeger
 
 from protoprobe.core.jsontext import Json, JsonObject
 from protoprobe.core.schema import conforms
@@ -103,6 +103,6 @@ def _string(schema: JsonObject, nth: int) -> str:
 
 @cache
 def _matching(pattern: str, shortest: int, longest: int | None) -> str:
-    generator = rstr.Rstr(random.Random(0))
+    generator = Xeger(random.Random(0))
     samples = [generator.xeger(pattern) for _ in range(200)]
     return min(samples, key=lambda text: (not shortest <= len(text) <= (longest or len(text)), len(text)))

@@ -73,3 +73,12 @@ def _misfit(seen: Reading, *, strict: bool) -> Evidence | None:
                 f"{excerpt(call.arguments)}, where {broken[0]}", f"arguments valid for {tool.name}"
             )
     return None
+
+
+_VALIDITY = (
+    arguments_are_json,
+    arguments_are_an_object,
+    strict_arguments_fit_the_schema,
+    arguments_fit_the_schema,
+)
+INVALID_ARGUMENTS = {check.__name__ for check in _VALIDITY}

@@ -44,6 +44,11 @@ def parallel_off_gives_one_call(seen: Reading) -> Evidence | None:
 def _no_call(seen: Reading, expected: str) -> Evidence | None:
     reply = seen.reply
     offered = seen.request.tools or seen.request.other_tools
-    if offered and reply.finished and not (reply.tool_calls or reply.other_calls or reply.refusal):
+    if (
+        offered
+        and reply.finished
+        and not seen.may_be_cut_on_request
+        and not (reply.tool_calls or reply.other_calls or reply.refusal)
+    ):
         return Evidence(f"no call, and the text {excerpt(reply.text)}", expected)
     return None

@@ -74,7 +74,7 @@ def output_is_not_swallowed(seen: Reading) -> Evidence | None:
 @rule("note", breaks="The agent has nothing to show or run.")
 def reply_is_not_empty(seen: Reading) -> Evidence | None:
     """A finished reply has text or a call."""
-    if seen.reply.finish is Finish.STOP and seen.reply.is_empty:
+    if seen.reply.finish is Finish.STOP and seen.reply.is_empty and not seen.may_be_cut_on_request:
         return Evidence("no text and no call", "some output")
     return None
 

@@ -5,6 +5,7 @@ import re
 from protoprobe.core.jsontext import excerpt, is_json, loads
 from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
+from protoprobe.core.request import Assistant
 from protoprobe.core.rule import Evidence, rule
 from protoprobe.core.schema import violations
 from protoprobe.rules.defects import describe_damage
@@ -20,14 +21,11 @@ def json_output_is_json(seen: Reading) -> Evidence | None:
     reply = seen.reply
     if not _owes_json(seen):
         return None
-    if reply.finish is Finish.STOP and not is_json(reply.final_text):
+    was_cut = reply.finish is Finish.LENGTH or seen.may_be_cut_on_request
+    if reply.finish is Finish.STOP and not was_cut and not is_json(reply.final_text):
         return Evidence(describe_damage(reply.final_text), "valid JSON")
     # With tools on offer, prose that was cut short may have been leading up to a call.
-    if (
-        reply.finish is Finish.LENGTH
-        and not seen.request.tools
-        and not _PLAUSIBLE_START.match(reply.final_text)
-    ):
+    if was_cut and not seen.request.tools and not _PLAUSIBLE_START.match(reply.final_text):
         return Evidence(excerpt(reply.final_text), "the beginning of a JSON value")
     return None
 
@@ -60,7 +58,13 @@ def output_fits_the_schema(seen: Reading) -> Evidence | None:
 
 def _owes_json(seen: Reading) -> bool:
     reply = seen.reply
-    return bool(seen.request.output) and not (reply.tool_calls or reply.refusal or reply.other_calls)
+    # A reply that continues the client's own opening is only the rest of the JSON.
+    is_prefilled = any(isinstance(message, Assistant) for message in seen.request.messages[-1:])
+    return (
+        bool(seen.request.output)
+        and not is_prefilled
+        and not (reply.tool_calls or reply.refusal or reply.other_calls)
+    )
 
 
 def _misfit(seen: Reading, *, strict: bool) -> Evidence | None:

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 
+from protoprobe.core.behaviour import Kind, Stage, behaviour
 from protoprobe.core.jsontext import JsonObject, dumps, loads
 from protoprobe.core.reply import Reply
 from protoprobe.core.request import Output, Request
@@ -34,7 +35,7 @@ def output_schema_treated_as_json_mode(request: Request, serve: Serve) -> Reply:
     return serve(replace(request, output=request.output and Output()))
 
 
-@fault("output_fits_the_schema", OPENAI)
+@behaviour(Kind.STYLE, Stage.SERVER, "output_fits_the_schema", OPENAI)
 def loose_output_schema_ignored(request: Request, serve: Serve) -> Reply:
     """An output schema that is not strict only turns JSON mode on."""
     return serve(
