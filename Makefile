@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint matrix
+.PHONY: demo test lint matrix docs
 
 demo: $(READY)
 	$(BIN)/pytest --provider=reference -q
@@ -12,6 +12,10 @@ test: $(READY)
 
 matrix: $(READY)
 	$(BIN)/protoprobe matrix
+
+docs: $(READY)
+	{ sed '/^| rule /,$$d' docs/rules.md; $(BIN)/protoprobe list rules --markdown; } > docs/rules.new
+	mv docs/rules.new docs/rules.md
 
 lint: $(READY)
 	$(BIN)/ruff check .

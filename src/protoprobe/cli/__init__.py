@@ -14,6 +14,7 @@ COMMANDS = {
     "check": "judge recorded traffic, with no network and no key",
     "compare": "say whether a candidate run is worse than a baseline",
     "report": "put runs side by side in one HTML report",
+    "clients": "feed a run's recorded bytes to real client libraries",
     "serve": "run the simulated provider, with faults if you like",
     "list": "list probes, rules, providers or faults",
     "matrix": "show which rule or probe catches each fault, on each dialect",

@@ -8,8 +8,10 @@ def describe_damage(text: str) -> str:
     if not text.strip():
         return f"{excerpt(text)} (empty)"
     try:
-        repairs = parse_json(text).repairs
+        repairs = parse_json(text, {"type": "object"}).repairs
     except ParseError as error:
+        if error.reason == "schema":
+            return excerpt(text)
         return f"{excerpt(text)} (not recoverable: {error.reason})"
     return (
         f"{excerpt(text)} ({', '.join(repairs)}; recoverable by a tolerant client)"

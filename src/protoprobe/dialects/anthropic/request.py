@@ -161,6 +161,7 @@ def read(_url: str, body: Json) -> Request:
         model=as_text(body.get("model")),
         messages=[*([System(text_of(system))] if system else []), *_read_messages(messages)],
         tools=tools,
+        stop_sequences=bool(body.get("stop_sequences")),
         other_tools=len(tools) < len(declared)
         or bool(body.get("mcp_servers") or body.get("thread"))
         or any(block.get("type") == "tool_addition" for block in blocks),
