@@ -116,3 +116,10 @@ def test_a_filter_that_runs_behind_the_stream():
 def test_a_refusal_that_reports_a_bad_generation(fields, finish):
     seen = judge(recorded("openai-chat", {}, {"error": {"message": "no"} | fields}, 400))
     assert (seen.reply.finish, rules_of(seen)) == (finish, set())
+
+
+@pytest.mark.parametrize(("stop", "rules"), [(["}"], set()), ([], {"json_output_is_json"})])
+def test_a_stop_sequence_may_cut_a_json_answer(stop, rules):
+    assert (
+        rules_of(whole({"content": '{"a": 1'}, stop=stop, response_format={"type": "json_object"})) == rules
+    )

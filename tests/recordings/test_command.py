@@ -124,6 +124,7 @@ def test_folders(check, good):
     Path("tapes/deep").mkdir(parents=True)
     for name in ("run/exchanges.jsonl", "tapes/a.jsonl", "tapes/deep/b.json", "tapes/notes.txt"):
         Path(name).write_text(json.dumps(good))
+    Path("tapes/unused.yaml").write_text("interactions: []")
     checked = check(None, "tapes", "--json", name="run")
     places = [line["place"] for line in checked.lines]
     assert places == ["run/exchanges.jsonl:1", "tapes/a.jsonl:1", "tapes/deep/b.json:1"]

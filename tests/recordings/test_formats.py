@@ -100,7 +100,7 @@ def test_each_form_gives_the_same_result(check, good, form):
 
 
 def test_what_a_line_leaves_out_is_inferred(check, good):
-    request = {"url": good["request"]["url"], "body": line(good["request"]["body"])}
+    request = {"method": "Post ", "url": good["request"]["url"], "body": line(good["request"]["body"])}
     response = {"status": "200", "body_base64": b64(gzip.compress(raw(good)))}
     checked = check(["", {"request": request, "response": response}], "--json")
     (judged,) = checked.lines
@@ -150,6 +150,7 @@ DAMAGED = {
     "no response status": lambda r: line(r | {"response": None}).encode(),
     "request's body is missing": lambda r: line(r | {"request": {"url": r["request"]["url"]}}).encode(),
     "URL is not valid": lambda r: line(r | {"request": {"url": "http://["}}).encode(),
+    "unknown protocol: POST https://h.example/x": lambda r: b'{"request": {"url": "https://h.example/x"}}',
     'the dialect "cohere"': lambda r: line(r | {"dialect": "cohere"}).encode(),
 }
 

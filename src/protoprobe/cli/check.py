@@ -14,7 +14,7 @@ from protoprobe.dialects import DIALECTS, dialect_named
 from protoprobe.recordings.entries import Gap, Skipped
 from protoprobe.recordings.judging import judge_recorded
 from protoprobe.recordings.own_rules import load_rules
-from protoprobe.recordings.reader import name_of, read_recording, recordings_at
+from protoprobe.recordings.reader import STANDARD_INPUT, name_of, read_recording, recordings_at
 from protoprobe.recordings.tally import Tally
 from protoprobe.recordings.views import html_page, json_line, summary_lines
 from protoprobe.runs.folder import write_whole
@@ -27,8 +27,8 @@ def main(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     if not options.files and sys.stdin.isatty():
         raise UsageError("name a recording, or pipe one in")
-    paths = options.files or [Path("-")]
-    files = list(dict.fromkeys(file for path in paths for file in recordings_at(path)))
+    paths = list(dict.fromkeys(options.files or [Path(STANDARD_INPUT)]))
+    files = [file for path in paths for file in recordings_at(path)]
     if options.dialect:
         dialect_named(options.dialect)
     if options.html:
@@ -39,8 +39,8 @@ def main(arguments: list[str]) -> int:
         for rules in dict.fromkeys(options.rules):
             load_rules(rules)
         try:
-            for file in files:
-                _judge_file(file, options.dialect, tally, output if options.json else None)
+            for path in paths:
+                _judge_path(path, options.dialect, tally, output if options.json else None)
         except KeyboardInterrupt:
             tally.is_partial = True
     if options.json:
@@ -69,11 +69,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _judge_file(file: Path, dialect: str | None, tally: Tally, json_output: TextIO | None) -> None:
+def _judge_path(path: Path, dialect: str | None, tally: Tally, json_output: TextIO | None) -> None:
     if tally.is_partial:
         return
     judged_before = tally.judged
-    for entry in read_recording(file, dialect):
+    for entry in read_recording(path, dialect):
         seen = entry if isinstance(entry, Skipped) else judge_recorded(entry)
         if isinstance(seen, Skipped):
             tally.skip(seen)
@@ -85,7 +85,7 @@ def _judge_file(file: Path, dialect: str | None, tally: Tally, json_output: Text
             tally.is_partial = True
             return
     if tally.judged == judged_before:
-        tally.barren_files.append(name_of(file))
+        tally.barren_files.append(name_of(path))
 
 
 def _show(lines: Iterable[str], stream: TextIO) -> bool:

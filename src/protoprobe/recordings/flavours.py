@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from protoprobe.core.jsontext import Json, JsonObject
 from protoprobe.dialects.loose import as_object
 
+# Marks a record from a format that holds all of a program's requests, and not only its calls to a model.
+UNFILTERED = "unfiltered"
+
 
 def records_in(value: Json) -> Iterator[tuple[str, Json]]:
     """The records in one value of a file, each with what to add to the value's place."""
@@ -22,7 +25,7 @@ def records_in(value: Json) -> Iterator[tuple[str, Json]]:
 
 
 def _numbered(records: Iterator[JsonObject]) -> Iterator[tuple[str, Json]]:
-    return ((f"#{number}", record) for number, record in enumerate(records, 1))
+    return ((f"#{number}", record | {UNFILTERED: True}) for number, record in enumerate(records, 1))
 
 
 def _from_har(entry: Json) -> JsonObject:

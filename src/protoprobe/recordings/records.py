@@ -9,8 +9,11 @@ from protoprobe.dialects import DEFAULT_DIALECT, DIALECTS, dialect_of
 from protoprobe.dialects.loose import as_number, as_object, as_objects, as_text
 from protoprobe.recordings.bodies import body_of
 from protoprobe.recordings.entries import Gap, Unusable
+from protoprobe.recordings.flavours import UNFILTERED
 from protoprobe.recordings.masking import mask_keys, mask_url
 
+# Anything else, missing or garbled, is taken for a POST, so that no call to a model is passed over.
+_OTHER_METHODS = ("GET", "HEAD", "OPTIONS", "PUT", "PATCH", "DELETE", "CONNECT", "TRACE")
 _MISHAPS = {mishap.value: mishap for mishap in Mishap}
 
 
@@ -19,6 +22,7 @@ def exchange_of(record: Json, default_id: str, default_dialect: str | None = Non
     request = as_object(as_object(record).get("request"))
     if not request:
         raise Unusable('not an exchange: expected an object with "request" and "response"')
+    method = as_text(request.get("method")).upper()
     url, id = as_text(request.get("url")), record.get("id")
     try:
         host, dialect_by_url = _site(url)
@@ -30,14 +34,14 @@ def exchange_of(record: Json, default_id: str, default_dialect: str | None = Non
         id=str(id) if type(id) in (str, int) and id != "" else default_id,
         dialect=as_text(record.get("dialect")) or dialect_by_url or "",
         provider=provider or host or "unnamed",
-        method=as_text(request.get("method")).upper() or "POST",
+        method=method if method in _OTHER_METHODS else "POST",
         url=url,
         request_headers=_headers(request),
         request_body=None,
     )
     if exchange.method == "POST":
         exchange.request_body = _request_body(request, exchange.request_headers)
-    _settle_dialect(exchange, default_dialect)
+    _settle_dialect(exchange, default_dialect, is_unfiltered=UNFILTERED in record)
     _add_response(exchange, as_object(record.get("response")))
     # A refusal can be judged by itself. An answer depends on what was asked.
     if type(exchange.request_body) is not dict and not exchange.status >= 400:
@@ -54,7 +58,7 @@ def _site(url: str) -> tuple[str, str | None]:
     return urlsplit(url).netloc.rpartition("@")[2].lower(), dialect.name if dialect else None
 
 
-def _settle_dialect(exchange: Exchange, default: str | None) -> None:
+def _settle_dialect(exchange: Exchange, default: str | None, *, is_unfiltered: bool) -> None:
     """Leave `exchange` with a dialect that we know, or raise."""
     dialect, path = DIALECTS.get(exchange.dialect), exchange.url.partition("?")[0]
     candidates = [dialect] if dialect else DIALECTS.values()
@@ -69,12 +73,13 @@ def _settle_dialect(exchange: Exchange, default: str | None) -> None:
     if may_answer and not exchange.url:
         raise Unusable("no dialect, and no URL to infer it from; name it with --dialect", Gap.UNKNOWN)
     is_for_a_model = may_answer and (
-        DIALECTS[DEFAULT_DIALECT].read_request("", exchange.request_body).model
+        not is_unfiltered
+        or DIALECTS[DEFAULT_DIALECT].read_request("", exchange.request_body).model
         or any(_is_conversation(exchange, name) for name in DIALECTS)
     )
     exchange.request_body = None
     address = mask_keys(exchange).url.partition("?")[0]
-    raise Unusable(f"{exchange.method[:10]} {address[:200]}", Gap.UNKNOWN if is_for_a_model else Gap.OTHER)
+    raise Unusable(f"{exchange.method} {address[:200]}", Gap.UNKNOWN if is_for_a_model else Gap.OTHER)
 
 
 def _is_conversation(exchange: Exchange, dialect: str) -> bool:

@@ -108,6 +108,7 @@ def read(_url: str, body: Json) -> Request:
         max_tokens=max(limits) * choices_asked(body) if limits else None,
         temperature=as_number(body.get("temperature")),
         thinking=None if effort is None else effort != "none",
+        stop_sequences=bool(body.get("stop")),
         stream=body.get("stream") is True,
         stream_usage=as_object(body.get("stream_options")).get("include_usage") is True,
     )
