@@ -89,6 +89,34 @@ def test_a_written_request_is_valid_for_botocores_model():
     ]
 
 
+@pytest.mark.parametrize(
+    ("model", "kind", "limit"),
+    [
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "enabled", 1124),
+        ("us.anthropic.claude-opus-4-7", "adaptive", 100),
+    ],
+)
+def test_thinking_is_asked_for_as_the_model_needs(model, kind, limit):
+    _, body = BEDROCK.write_request(
+        Request(model=model, messages=[], thinking=True, max_tokens=100), "maxTokens"
+    )
+    assert body["additionalModelRequestFields"]["thinking"]["type"] == kind
+    assert body["inferenceConfig"] == {"maxTokens": limit}
+
+
+@pytest.mark.parametrize(("model", "is_asked"), [("us.amazon.nova-lite-v1:0", True), ("meta.llama3", False)])
+def test_caching_is_asked_of_the_models_that_have_it(model, is_asked):
+    written = BEDROCK.write_request(Request(model=model, messages=[User("Hi.")], cache=True), "maxTokens")
+    read = BEDROCK.read_request(*written)
+    assert (read.messages, read.cache) == ([User("Hi.")], is_asked)
+
+
+def test_a_failure_after_the_stream_has_begun_cannot_have_a_status():
+    failure = BEDROCK.frame({"modelStreamErrorException": {"message": "Try again."}})
+    assert rules(seen(failure)) == ["failure_has_an_error_status"]
+    assert rules(seen(BEDROCK.frame(START) + failure)) == ["stream_runs_to_its_end"]
+
+
 def test_a_stream_goes_back_as_whole_blocks():
     reading = seen(
         stream(

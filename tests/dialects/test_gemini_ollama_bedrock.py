@@ -91,7 +91,7 @@ def test_the_reference_provider_breaks_no_rule(dialect):
 def test_a_fault_fires_its_one_rule_and_a_style_none(dialect, behaviour):
     fired = rules_fired(dialect, behaviour)
     if behaviour.name == "bedrock-content-as-a-string":  # The answer is lost, JSON and all.
-        fired -= {"reply_is_not_empty", "json_output_is_json"}
+        fired -= {"reply_is_not_empty", "output_is_not_swallowed", "json_output_is_json"}
     if behaviour.name == "stream-aborts-without-terminal-event":  # Nothing excuses the cut call any more.
         fired -= {"arguments_are_json"}
     assert fired == ({behaviour.shown_by} if behaviour.kind is Kind.FAULT else set())
@@ -230,7 +230,7 @@ def test_a_cut_call_is_not_passed_off_as_whole(dialect, stream):
         ({"tool_calls": [Call.from_text("a", "get_weather", "{'city': 1}")]}, "arguments_are_json"),
         ({"tool_calls": [Call.from_text("a", "get_weather", "[1]")]}, "arguments_are_an_object"),
         ({"tool_calls": [Call.from_value("a", "get_weather", OSLO.raw)]}, "arguments_are_an_object"),
-        ({"tool_calls": [OSLO, OSLO]}, "call_ids_are_distinct"),
+        ({"tool_calls": [OSLO, replace(LIMA, id=OSLO.id)]}, "call_ids_are_distinct"),
     ],
 )
 def test_damage_to_a_neutral_reply_reaches_the_wire(dialect, stream, changes, rule):

@@ -19,6 +19,7 @@ DIALECT = Dialect(
     name=reply.NAME,
     traits=Traits(stream_content_type=eventstream.CONTENT_TYPE, stream_is_binary=True),
     recognises=lambda path: bool(request_reader.ROUTE.search(path)),
+    is_side_route=lambda path: "/model/" in path and path.endswith("/count-tokens"),
     require_packages=aws.require_botocore,
     token_limit_fields=("maxTokens",),
     signing=aws.SIGNING,

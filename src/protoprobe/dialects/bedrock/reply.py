@@ -65,6 +65,7 @@ def read(body: Body) -> tuple[Reply, Wire]:
         finish=finish,
         usage=_read_usage(as_object(wire.ending.get("usage")), finish),
         error=error or None,
+        has_begun=any(event.name == "messageStart" for event in body.events[:1]),
         echo=turn.echo if content else None,
     )
     return reply, wire

@@ -18,6 +18,7 @@ def read(url: str, body: Json) -> Request:
     config, inference = as_object(body.get("toolConfig")), as_object(body.get("inferenceConfig"))
     extra, messages = as_object(body.get("additionalModelRequestFields")), as_objects(body.get("messages"))
     declared = as_objects(config.get("tools"))
+    blocks = [block for message in messages for block in as_objects(message.get("content"))]
     system = [System(text) for block in as_objects(body.get("system")) if (text := text_of([block]))]
     return Request(
         model=model,
@@ -25,15 +26,17 @@ def read(url: str, body: Json) -> Request:
         tools=[_read_tool(as_object(tool["toolSpec"])) for tool in declared if "toolSpec" in tool],
         other_tools=(
             any("systemTool" in tool for tool in declared)
-            or any("toolAddition" in block for each in messages for block in as_objects(each.get("content")))
+            or any("toolAddition" in block for block in blocks)
             or "tools" in extra
             or ":prompt/" in model  # A stored prompt brings its own.
         ),
         tool_choice=_read_choice(config.get("toolChoice")),
         output=_read_output(body.get("outputConfig")),
         max_tokens=as_int(inference.get("maxTokens")),
+        stop_sequences=bool(inference.get("stopSequences")),
         temperature=as_number(inference.get("temperature")),
         thinking=_read_thinking(extra),
+        cache=any("cachePoint" in each for each in (*declared, *as_objects(body.get("system")), *blocks)),
         stream=stream,
         stream_usage=stream,
     )

@@ -1,5 +1,6 @@
 """Writing a Converse request."""
 
+import re
 from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
@@ -18,27 +19,33 @@ from protoprobe.core.request import (
     Tool,
     User,
 )
+from protoprobe.dialects.anthropic import request as anthropic
 from protoprobe.dialects.bedrock.reply import NAME
+from protoprobe.dialects.loose import as_objects
 from protoprobe.dialects.object_calls import sent_arguments
 from protoprobe.dialects.writing import present, split_system
 
-# Converse has no switch of its own. This is Claude's, which other models refuse.
-_THINKING = {True: {"thinking": {"type": "adaptive"}}, False: {"thinking": {"type": "disabled"}}, None: None}
+# Other models refuse a cache point.
+_CACHES = re.compile("claude|nova")
 
 
 def write(request: Request, token_limit_field: str) -> tuple[str, JsonObject]:
     if request.parallel is False:
         raise Inexpressible("turning parallel calls off")
     system, conversation = split_system(request.messages)
-    inference = present(**{token_limit_field: request.max_tokens}, temperature=request.temperature)
+    messages = _write_messages(conversation)
+    if request.cache and messages and _CACHES.search(request.model):
+        messages[-1] = _extended(messages[-1], [{"cachePoint": {"type": "default"}}])
+    thinking, limit = _write_thinking(request)
+    inference = present(**{token_limit_field: limit}, temperature=request.temperature)
     path = f"/model/{quote(request.model, safe='')}/{'converse-stream' if request.stream else 'converse'}"
     return path, present(
         system=[{"text": text} for text in system] or None,
-        messages=_write_messages(conversation),
+        messages=messages,
         toolConfig=_write_tool_config(request),
         outputConfig=request.output and _write_output(request.output),
         inferenceConfig=inference or None,
-        additionalModelRequestFields=_THINKING[request.thinking],
+        additionalModelRequestFields=thinking,
     )
 
 
@@ -53,6 +60,15 @@ def write_blocks(turn: Assistant, arguments_of: Callable[[Call], Json]) -> list[
         {"toolUse": present(toolUseId=call.id, name=call.name) | {"input": arguments_of(call)}}
         for call in turn.calls
     ]
+
+
+def _write_thinking(request: Request) -> tuple[JsonObject | None, int | None]:
+    """Converse has no switch of its own. This gives Claude's, with a token limit that has room for its budget."""
+    if request.thinking is None:
+        return None, request.max_tokens
+    bare = Request(messages=[], model=request.model, thinking=request.thinking, max_tokens=request.max_tokens)
+    _, body = anthropic.write(bare, "max_tokens")
+    return {"thinking": body["thinking"]}, request.max_tokens and body["max_tokens"]
 
 
 def _write_tool_config(request: Request) -> JsonObject | None:
@@ -93,10 +109,13 @@ def _write_messages(messages: Sequence[Message]) -> list[Json]:
     written: list[Json] = []
     for message in map(_write_message, messages):
         if written and written[-1].get("role") == message.get("role"):
-            earlier = written.pop()
-            message = earlier | {"content": [*earlier["content"], *message["content"]]}
+            message = _extended(written.pop(), message.get("content"))
         written.append(message)
     return written
+
+
+def _extended(message: JsonObject, blocks: Json) -> JsonObject:
+    return message | {"content": as_objects(message.get("content")) + as_objects(blocks)}
 
 
 def _write_message(message: Message) -> Json:

@@ -22,6 +22,7 @@ DIALECT = _Gemini(
     name=reply.NAME,
     traits=Traits(call_ids=False, finish_marks_calls=False),
     recognises=lambda path: bool(request_reader.ROUTE.search(path)),
+    is_side_route=lambda path: path.endswith((":countTokens", ":embedContent", ":batchEmbedContents")),
     token_limit_fields=("maxOutputTokens",),
     key_header=("x-goog-api-key", ""),
     write_request=request_writer.write,

@@ -46,6 +46,7 @@ def read(url: str, body: Json) -> Request:
         tool_choice=_read_choice(calling),
         output=_read_output(generation),
         max_tokens=limit if limit > 0 else None,
+        stop_sequences=bool(generation.get("stopSequences")),
         temperature=as_number(generation.get("temperature")),
         thinking=_read_thinking(fields(generation.get("thinkingConfig"))),
         stream=stream,

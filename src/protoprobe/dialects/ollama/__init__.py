@@ -10,6 +10,7 @@ DIALECT = Dialect(
     name=reply.NAME,
     traits=Traits(call_ids=False, finish_marks_calls=False, stream_content_type=serve.STREAM_CONTENT_TYPE),
     recognises=lambda path: path.endswith(request.PATH),
+    is_side_route=lambda path: path.endswith(("/api/tags", "/api/show", "/api/ps", "/api/embed")),
     token_limit_fields=(request.TOKEN_LIMIT_FIELD,),
     write_request=request.write,
     models_path="/api/tags",

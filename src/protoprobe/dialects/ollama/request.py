@@ -86,6 +86,7 @@ def read(_url: str, body: Json) -> Request:
         tools=[replace(read_tool(tool), strict=False) for tool in as_objects(body.get("tools"))],
         output=_read_output(body.get("format")),
         max_tokens=limit if limit and limit > 0 else None,  # A negative limit means none.
+        stop_sequences=bool(options.get("stop")),
         temperature=as_number(options.get("temperature")),
         thinking=None if think is None else bool(think),
         stream=asks_for_a_stream(body),
