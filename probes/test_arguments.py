@@ -8,12 +8,12 @@ DIE = SCENARIOS["die"]
 
 def test_tool_with_no_arguments(provider):
     """A call to a tool with an empty schema has the arguments `{}`, not an empty string or null."""
-    provider.elicit(DIE, without={"tools": [TOOLS["get_weather"]]})
+    provider.elicit(DIE)
 
 
 def test_tool_with_no_schema(provider):
     """A tool that declares no parameters at all can be called, with the arguments `{}`."""
-    provider.elicit(DIE, tools=[TOOLS["bare_die"]], without={"tools": [TOOLS["get_weather"]]})
+    provider.elicit(DIE, tools=[TOOLS["bare_die"]])
 
 
 def test_strict_schema_overrides_the_prompt(provider):

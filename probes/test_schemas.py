@@ -7,7 +7,7 @@ from protoprobe.fixtures import KEYWORDS, PAIRS, SCHEMAS, SHAPES
 from protoprobe.probing.counting import PADDING, require_seen, schema_is_seen
 from protoprobe.probing.keywords import Keyword, check_keyword, fight
 from protoprobe.probing.prober import SHORTEST_ANSWER
-from protoprobe.probing.values import TRIVIAL, closed_object, dictation, record_tool, schema_for
+from protoprobe.probing.values import closed_object, dictation, record_tool, schema_for
 
 each_target = pytest.mark.parametrize("target", ["tool", "output"])
 
@@ -44,15 +44,18 @@ def test_pydantic_model(provider, target):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_shape_is_accepted(provider, shape):
     """A valid schema of an awkward shape is accepted for a tool, or clearly refused."""
-    provider.ask("Say OK.", length=SHORTEST_ANSWER, without=offering(TRIVIAL), **offering(SHAPES[shape]))
+    provider.ask("Say OK.", length=SHORTEST_ANSWER, **offering(SHAPES[shape]))
 
 
 @pytest.mark.parametrize("pair", PAIRS)
 def test_keyword_takes_any_valid_value(provider, pair):
     """A provider that accepts a keyword for a tool accepts every valid value of it."""
     easy, hard = (closed_object({"value": PAIRS[pair][use]}) for use in ("easy", "hard"))
-    provider.ask("Say OK.", length=SHORTEST_ANSWER, without=offering(TRIVIAL), **offering(easy))
-    provider.ask("Say OK.", length=SHORTEST_ANSWER, **offering(hard))
+    provider.ask("Say OK.", length=SHORTEST_ANSWER, **offering(easy))
+    seen = provider.attempt("Say OK.", length=SHORTEST_ANSWER, **offering(hard))
+    provider.require(
+        seen.answered, received=seen.problem, expected=f"an answer, as for {excerpt(PAIRS[pair]['easy'])}"
+    )
 
 
 @each_target
@@ -92,7 +95,7 @@ def test_open_object_takes_any_keys(provider):
     scenario = dictation(arguments, closed_object({"value": {"type": "object"}}))
     values = [
         call.arguments.get("value")
-        for reply in provider.replies(scenario, length=96, without=offering(TRIVIAL))
+        for reply in provider.replies(scenario, length=96)
         for call in reply.tool_calls
         if call.arguments
     ]

@@ -66,8 +66,8 @@ def examine(behaviour: Behaviour, dialect: str, suite: Suite) -> Cell:
 
 def _how_shown(behaviour: Behaviour, result: Result) -> str | None:
     is_that_probe = result.probe.partition("[")[0] == behaviour.shown_by
-    if behaviour.kind is Kind.LIMIT:
-        return result.verdict.value if is_that_probe and result.verdict is Verdict.UNSUPPORTED else None
+    if behaviour.kind is Kind.LIMIT and is_that_probe:
+        return result.verdict.value if result.verdict is Verdict.UNSUPPORTED else None
     levels = [finding.level for finding in result.findings if finding.rule == behaviour.shown_by]
     if is_that_probe and result.verdict is Verdict.FAIL:
         levels.insert(0, Level.ERROR)

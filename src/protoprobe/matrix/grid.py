@@ -14,6 +14,8 @@ from protoprobe.rules import RULES
 
 # Between them these spoil every answer and every refusal, so each probe that judges anything fails under one.
 SWEEPING_FAULTS = ("finish-reason-never-set", "client-error-returned-as-500")
+# No neutral request can draw this one out, so a unit test shows it firing.
+ONLY_IN_RECORDINGS = {"gemini_call_is_allowed"}
 
 _suite = cache(built_in_suite)
 
@@ -29,7 +31,7 @@ def rows(names: Collection[str], dialects: Collection[str]) -> Iterator[list[Cel
 
 
 def rules_that_never_fired(cells: Collection[Cell]) -> list[str]:
-    return sorted(RULES.keys() - {rule for cell in cells for rule in cell.rules})
+    return sorted(RULES.keys() - ONLY_IN_RECORDINGS - {rule for cell in cells for rule in cell.rules})
 
 
 def probes_that_never_failed() -> list[str]:

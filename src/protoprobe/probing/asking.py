@@ -12,7 +12,7 @@ from protoprobe.core.reply import Finish, Reply
 from protoprobe.core.request import Request, Tool
 from protoprobe.core.rule import On
 from protoprobe.probing.endpoint import Endpoint
-from protoprobe.probing.features import simplifications
+from protoprobe.probing.features import PLAINEST_SCHEMA, simplifications
 from protoprobe.probing.outcomes import Failed, Inconclusive, Unreachable, Unsupported
 from protoprobe.probing.preflight import GREETING, explain
 from protoprobe.rules import apply_rules
@@ -23,7 +23,7 @@ from protoprobe.runs.rates import ARGUMENTS_VALID, Rate, Rates
 # Every request has a limit, since a weak model can go on until its context is full.
 ANSWER_TOKENS = 256
 
-_PLAINEST_TOOL = Tool("echo", "Echo a word.", {"type": "object", "properties": {"word": {"type": "string"}}})
+_PLAINEST_TOOL = Tool("echo", "Echo a word.", PLAINEST_SCHEMA)
 
 
 class AskOptions(Options, total=False):

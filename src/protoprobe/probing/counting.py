@@ -8,7 +8,7 @@ from protoprobe.core.jsontext import JsonObject
 from protoprobe.core.request import Message, Tool, User
 from protoprobe.probing.asking import AskOptions
 from protoprobe.probing.prober import Prober
-from protoprobe.probing.values import TRIVIAL, record_tool
+from protoprobe.probing.values import record_tool
 
 # Long enough to move any token count, however coarse.
 PADDING = " Further detail follows, none of it needed: " + " ".join(
@@ -34,9 +34,7 @@ def tools_are_seen(provider: Prober, tools: Sequence[Tool], changed: Sequence[To
     """Whether the difference between two tool lists reaches the model; None where counts cannot tell."""
 
     def count(offered: Sequence[Tool]) -> int | None:
-        return provider.count_tokens(
-            _GREETING, tools=offered, stream=False, without={"tools": [record_tool(TRIVIAL)]}
-        )
+        return provider.count_tokens(_GREETING, tools=offered, stream=False)
 
     size = count(tools)
     if size is None:

@@ -6,6 +6,8 @@ from typing import Any
 
 from protoprobe.core.request import Request, Tool
 
+PLAINEST_SCHEMA = {"type": "object", "properties": {"word": {"type": "string"}}}
+
 
 def simplifications(request: Request, without: dict[str, Any]) -> Iterator[tuple[str, Request]]:
     """`request` less each optional feature in turn, and then less all of them, with what was left out.
@@ -32,6 +34,9 @@ def _removals(request: Request) -> dict[str, dict[str, Any]]:
         removals["the parallel switch"] = {"parallel": None}
     if any(tool.strict for tool in request.tools):
         removals["a strict tool"] = {"tools": [replace(tool, strict=False) for tool in request.tools]}
+    if any(tool.parameters != PLAINEST_SCHEMA for tool in request.tools):
+        plain = [replace(tool, parameters=PLAINEST_SCHEMA, strict=False) for tool in request.tools]
+        removals["a tool's schema"] = {"tools": plain}
     if request.output:
         removals["an output schema" if request.output.schema else "JSON mode"] = {"output": None}
     if request.thinking is not None:

@@ -8,6 +8,7 @@ from protoprobe.core.jsontext import excerpt
 from protoprobe.core.request import Assistant, Message, Result
 from protoprobe.probing.counting import message_is_seen
 from protoprobe.probing.delivery import CODES, call_and_results, parallel_on
+from protoprobe.probing.outcomes import Unsupported
 from protoprobe.probing.prober import Prober
 from protoprobe.probing.scenarios import built_in
 
@@ -29,7 +30,8 @@ def check_pairing(provider: Prober) -> None:
     provider.assume(
         len(turn.calls) == 2 and sorted(cities) == sorted(CITIES), "the calls were not one for each city"
     )
-    provider.assume(all(call.id for call in turn.calls), "the calls have no ids, so order is all there is")
+    if not all(call.id for call in turn.calls):
+        raise Unsupported("the calls have no ids, so their order is all there is")
 
     def answer(sent: Sequence[Result]) -> dict[str, str]:
         return _credits(provider.ask([*history, *sent], tools=scenario.tools, length=96).text)

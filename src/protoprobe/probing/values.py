@@ -18,9 +18,7 @@ def carry(provider: Prober, arguments: JsonObject, *, nullable: bool = False, le
     then pinned in a strict schema, where any change is the server's.
     """
     copying = dictation(arguments, schema_for(arguments, nullable=nullable))
-    plain = dictation(_PLAIN_WORDS, schema_for(_PLAIN_WORDS))
-    without = {"tools": plain.tools} if copying.tools != plain.tools else {}
-    copy = next(provider.replies(copying, length=length, without=without))
+    copy = next(provider.replies(copying, length=length))
     if _brings(copy, arguments) or provider.has_failed:
         return
     changed = next((call.raw for call in usable_calls(copy) if copy.finished), None)
@@ -30,6 +28,7 @@ def carry(provider: Prober, arguments: JsonObject, *, nullable: bool = False, le
             length=length,
         )
     except Unsupported:
+        plain = dictation(_PLAIN_WORDS, schema_for(_PLAIN_WORDS))
         if changed and _brings(next(provider.replies(plain)), _PLAIN_WORDS):
             provider.warn(
                 f"{excerpt(changed)}; with no strict mode, the model or the server changed it",

@@ -3,7 +3,7 @@
 from protoprobe.core.jsontext import excerpt
 from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
-from protoprobe.core.rule import Evidence, rule
+from protoprobe.core.rule import Evidence, On, rule
 
 # Servers count end-of-text tokens differently, and speculative decoding overshoots by a step.
 LIMIT_SLACK = 8
@@ -85,3 +85,9 @@ def generation_succeeds(seen: Reading) -> Evidence | None:
     if seen.reply.finish is Finish.FAILED:
         return Evidence("a finish reason that reports a failed generation", "a normal finish")
     return None
+
+
+@rule("note", breaks="Clients do not retry a 4xx, although another try would often work.", on=On.FAILURE)
+def failed_generation_is_not_a_bad_request(seen: Reading) -> Evidence | None:
+    """Output that the provider cannot use is the model's doing, even where it is reported as a bad request."""
+    return Evidence(seen.problem) if seen.reply.finish is Finish.FAILED else None

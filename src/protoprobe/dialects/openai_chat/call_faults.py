@@ -3,6 +3,7 @@
 import re
 from itertools import accumulate, pairwise
 
+from protoprobe.core.behaviour import Kind, Stage, behaviour
 from protoprobe.core.jsontext import is_json, loads
 from protoprobe.core.request import Request
 from protoprobe.dialects.base import Draft
@@ -15,6 +16,7 @@ from protoprobe.dialects.openai_chat.drafts import (
     openings,
     streamed_calls,
 )
+from protoprobe.dialects.openai_chat.reply import NAME
 
 
 @fault("chat_arguments_are_a_string")
@@ -145,3 +147,18 @@ def stream_surrogate_pair_split(_: Request, draft: Draft) -> None:
                     chr(0xDC00 + low) + wide.string[wide.end() :] + following["arguments"]
                 )
                 function["arguments"] = wide.string[: wide.start()] + chr(0xD800 + high)
+
+
+@behaviour(Kind.LIMIT, Stage.WIRE, "failed_generation_is_not_a_bad_request", [NAME])
+def bad_generation_returned_as_400(_: Request, draft: Draft) -> None:
+    """A call with long arguments is reported as a bad request."""
+    calls = call_deltas(draft) or openings(draft)
+    arguments = "".join(call["function"]["arguments"] for call in calls)
+    if len(arguments) > 300:
+        error = {
+            "message": "Failed to call a function.",
+            "code": "tool_use_failed",
+            "failed_generation": arguments,
+        }
+        draft.events, draft.status = [{"error": error}], 400
+        draft.streamed, draft.content_type = False, "application/json"

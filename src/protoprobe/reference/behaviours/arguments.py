@@ -11,7 +11,6 @@ from protoprobe.reference.behaviours.kit import (
     OPENAI,
     WITH_CHOICE,
     fault,
-    limit,
     output_fault,
     refuse_if,
     schema_parts,
@@ -108,12 +107,4 @@ def bad_generation_returned_as_500(request: Request, serve: Serve) -> Reply:
     """A call with long arguments is an internal error."""
     reply = serve(request)
     refuse_if(any(len(call.raw) > 300 for call in reply.tool_calls), "failed to parse the output", 500)
-    return reply
-
-
-@limit("arguments.long_value")
-def bad_generation_returned_as_400(request: Request, serve: Serve) -> Reply:
-    """A call with long arguments is reported as a bad request."""
-    reply = serve(request)
-    refuse_if(any(len(call.raw) > 300 for call in reply.tool_calls), "failed to call a function")
     return reply
