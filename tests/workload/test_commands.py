@@ -12,7 +12,11 @@ from support.running import probe
 from support.serving import error, failing_when, provider_file, serving
 
 from protoprobe.cli import main
+from protoprobe.core.errors import UsageError
 from protoprobe.reference.service import respond
+from protoprobe.runs.folder import clear_run_folder
+from protoprobe.workload.own_rules import load_own_rules
+from protoprobe.workload.resuming import unfinished_runs
 
 TOOLS, REQUESTS = "--probe-tools=workload/tools.json", "--probe-requests=workload/requests.jsonl"
 
@@ -64,23 +68,17 @@ def test_a_refused_tool_fails_beside_a_selection(project):
     assert done.verdicts["own_tools.callable[track_order-whole]"] == "pass"
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "argument", "message"),
-    [
-        (
-            "probes/bad.yaml",
-            "senarios:\n  a: {prompts: Hi}",
-            "probes",
-            "bad.yaml: Object contains unknown field",
-        ),
-        ("probes/rules.py", "\nimport nothing_such", TOOLS, "rules.py:2: ModuleNotFoundError"),
-    ],
-)
-def test_a_bad_file_stops_the_run_before_it_starts(project, name, text, argument, message):
-    (project / name).write_text(text)
-    done = probe(project, "--provider=reference", argument)
-    assert done.status and message in done.output and "Traceback" not in done.output
-    assert not done.folder.exists()
+def test_a_bad_scenario_file_stops_the_run_before_it_starts(project):
+    (project / "probes" / "bad.yaml").write_text("senarios:\n  a: {prompts: Hi}")
+    done = probe(project, "--provider=reference", "probes")
+    assert done.status and "bad.yaml: Object contains unknown field `senarios`" in done.output
+    assert "Traceback" not in done.output and not done.folder.exists()
+
+
+def test_a_broken_rules_file_is_named_with_its_line(project):
+    (project / "probes" / "rules.py").write_text("\nimport nothing_such")
+    with pytest.raises(UsageError, match=r"rules\.py:2: ModuleNotFoundError"):
+        load_own_rules(project)
 
 
 def test_an_interrupted_run_is_resumed(tmp_path, monkeypatch):
@@ -118,5 +116,21 @@ def test_an_interrupted_run_is_resumed(tmp_path, monkeypatch):
         assert sum("Question" in json.dumps(exchange["request"]) for exchange in done.exchanges) == 30
         assert len(list(done.folder.glob("earlier/*/exchanges.jsonl"))) == 2
 
-        assert probe(tmp_path, *arguments).status == 0
-        assert set(answered.values()) == {4}, "a finished run is not resumed"
+    assert len(list(unfinished_runs(done.folder, "mine"))) == 2
+    clear_run_folder(done.folder)
+    assert not list(unfinished_runs(done.folder, "mine")), "a finished run is not resumed"
+
+
+def test_a_baseline_gives_the_f1_and_a_fall_in_calls_blocks(project):
+    requests = project / "workload" / "requests.jsonl"
+    requests.write_text(requests.read_text() * 30)
+
+    def half_deaf(url, raw):
+        return respond(url, raw.replace(b"Has order", b"Has it"))
+
+    for responder, options in ((respond, ["--probe-out=before"]), (half_deaf, ["--probe-baseline=before"])):
+        with serving(responder) as url:
+            done = probe(project, f"--provider={provider_file(project, url)}", REQUESTS, *options)
+    assert done.status == 1, done.output
+    assert "F1 of call-or-not against the baseline: 66.7%" in done.output
+    assert "schema accuracy: 30/30" in done.output

@@ -49,7 +49,9 @@ def scripted(url, raw):
 
 def test_every_kind_of_outcome_is_counted(send):
     prompts = ["count n = 1", "Hello", 'count n = "x"', "count and mangle", "400", "count and mangle", "500"]
-    result = send([*map(body, prompts), body("count", {"properties": {"n": {"type": "int"}}})], scripted)
+    result = send(
+        [*map(body, prompts), body("count n = 1", {"properties": {"n": {"type": "int"}}})], scripted
+    )
     assert (result.verdict, result.measures[OUTCOMES]) == ("fail", "vniirifu")
     errors = {f.rule: f.message.rpartition("(")[2] for f in result.findings if f.level == "error"}
     assert {rule: (where[:6], where[-3:]) for rule, where in errors.items()} == {

@@ -78,6 +78,18 @@ def test_the_input_role_is_the_system_role(saved):
     assert sample.body == {"messages": [{"role": "system", "content": "S"}]}
 
 
+@pytest.mark.parametrize(
+    ("dialect", "body"),
+    [
+        ("anthropic", {"system": "Be brief.", "messages": [{"role": "user", "content": "Hi"}]}),
+        ("gemini", {"contents": [{"parts": [{"text": "Hi"}]}]}),
+        ("openai-responses", {"model": "m", "input": "Hi"}),
+    ],
+)
+def test_a_body_that_is_not_chat_is_not_taken_for_it(saved, dialect, body):
+    assert [sample.dialect for sample in survey([saved("r.jsonl", lines([body]))]).samples()] == [dialect]
+
+
 CALL = {"id": "functions.find:0", "type": "function", "function": {"name": "find", "arguments": '{"q": "x"}'}}
 ROUND = {
     "model": "old",

@@ -188,3 +188,9 @@ def test_a_server_that_drops_tools_is_caught(verify):
     forgetful = editing(lambda body: body.update(tools=body.get("tools", [])[:5]))
     assert verify(lambda provider: accept_together(provider, MANY), forgetful).verdict == "fail"
     assert verify(lambda provider: accept_together(provider, MANY)).verdict == "pass"
+
+
+def test_arguments_that_cannot_be_validated_are_no_pass(verify):
+    schema = {"type": "object", "properties": {"a": {"$ref": "other.json#/a"}}, "required": ["a"]}
+    result = verify(lambda provider: call(provider, Tool("book", "Book.", schema)))
+    assert (result.verdict, "cannot be applied" in result.reason) == ("inconclusive", True)

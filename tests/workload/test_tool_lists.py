@@ -33,6 +33,9 @@ FORMS = {
     "session": '{"jsonrpc":"2.0","id":0,"result":{"capabilities":{"tools":{}}}}\n' + json.dumps(MCP),
     "lines": "\n\n".join(map(json.dumps, CHAT)),
     "wrapped": json.dumps({"count": 2, "data": {"items": CHAT}}),
+    "servers": json.dumps(
+        {name: {"tools": [tool]} for name, tool in zip("xy", listed("inputSchema"), strict=True)}
+    ),
     "windows": "\ufeff\r\n" + json.dumps(CHAT, indent=2, ensure_ascii=False).replace("\n", "\r\n"),
 }
 
@@ -51,7 +54,8 @@ def test_hosted_tools_are_named_and_set_aside(saved):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "line 1, column 1: not JSON"),
+        ("", "the file is empty"),
+        ('[{"name": "NaN",\n "x": NaN}]', "line 2, column 7: not JSON: NaN"),
         ("[]", "no function tool"),
         ('["a"]', "expected a list of tools"),
         ('[\n{"name": "a"},\n]', "line [23]"),

@@ -69,7 +69,10 @@ def _is_complete(reply: Reply, options: AskOptions) -> bool:
 def _invalid_call(reply: Reply, options: AskOptions) -> Shortfall | None:
     schemas = {tool.name: tool.parameters for tool in options.get("tools", ())}
     for call in reply.tool_calls:
-        if broken := violations(call.arguments, schemas.get(call.name) or {}):
+        broken = violations(call.arguments, schemas.get(call.name) or {})
+        if broken is None:
+            return Shortfall(f"{_shown([call])}, to which its schema cannot be applied", "valid arguments")
+        if broken:
             return Shortfall(f"{_shown([call])}, where {broken[0]}", "valid arguments")
     return None
 

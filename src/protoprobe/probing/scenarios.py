@@ -97,7 +97,7 @@ class _Loader:
             version = document.get("format") if isinstance(document, dict) else None
             if isinstance(version, int) and version > form.FORMAT:
                 raise UsageError(f"format {version} is newer than this protoprobe reads; upgrade it")
-            file = msgspec.convert(document, form.File)
+            file = msgspec.convert({} if document is None else document, form.File)
             loaded = Fixtures(schemas=file.schemas or {})
             for key, schema in loaded.schemas.items():
                 with _at(f"schema {key}"):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from protoprobe.core.errors import UsageError
 from protoprobe.core.jsontext import Json, JsonObject, dump_bytes, excerpt
+from protoprobe.core.request import Request, Stray
 from protoprobe.dialects import DEFAULT_DIALECT, DIALECTS
 from protoprobe.dialects.loose import as_object, as_objects
 from protoprobe.recordings.entries import Gap, Unusable
@@ -147,15 +148,18 @@ def _dialect_of_body(body: JsonObject) -> str | None:
         if message.get("role") == "_input":  # K2-Vendor-Verifier's samples write the system role so.
             message["role"] = "system"
     as_chat = DIALECTS[DEFAULT_DIALECT].read_request("", body)
-    if as_chat.messages and (as_chat.tools or not as_chat.other_tools):
+    if as_chat.messages and as_chat.tools:
         return DEFAULT_DIALECT
-    readings = {DEFAULT_DIALECT: as_chat} | {
-        name: each.read_request("", body) for name, each in DIALECTS.items()
-    }
-    fullness = {
-        name: sum(tool.parameters is not None for tool in request.tools)
-        for name, request in readings.items()
-        # Otherwise any object with a text under `input` or `prompt` would pass for a request.
-        if request.messages and (request.model or request.tools or name == DEFAULT_DIALECT)
-    }
+    readings = {DEFAULT_DIALECT: as_chat}
+    # Otherwise any object with a text under `input` would pass for a request.
+    if as_chat.model or any(map(as_objects, body.values())):
+        readings |= {
+            name: each.read_request("", body) for name, each in DIALECTS.items() if name not in readings
+        }
+    fullness = {name: _fullness(request) for name, request in readings.items() if request.messages}
     return max(fullness, key=fullness.__getitem__, default=None)
+
+
+def _fullness(request: Request) -> int:
+    texts = sum(bool(message.text) and not isinstance(message, Stray) for message in request.messages)
+    return texts + sum(tool.parameters is not None for tool in request.tools)

@@ -10,9 +10,11 @@ from protoprobe.core.errors import UsageError
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Finding, Level
 from protoprobe.core.jsontext import dumps, loads
-from protoprobe.core.metaschema import check_schema
+from protoprobe.core.metaschema import check_schema, subschemas
 from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
+from protoprobe.core.request import Call, Tool
+from protoprobe.core.schema import violations
 from protoprobe.rules import arguments, calls
 from protoprobe.runs.workload import ANSWERS, Outcome
 
@@ -102,18 +104,27 @@ def outcome_of(seen: Reading) -> Outcome:
         return Outcome.UNJUDGED_CALL if reply.other_calls else Outcome.NO_CALL
     if any(finding.rule in _INVALIDATING for finding in reply.findings):
         return Outcome.INVALID_CALL
-    tools = (seen.request.tool(call.name) for call in made)
-    is_judged = all(tool and _is_a_schema(dumps(tool.parameters or {})) for tool in tools)
+    is_judged = all(_was_validated(call, seen.request.tool(call.name)) for call in made)
     return Outcome.VALID_CALL if is_judged else Outcome.UNJUDGED_CALL
 
 
+def _was_validated(call: Call, tool: Tool | None) -> bool:
+    """The rules are silent on a schema that they cannot apply. Few are in doubt, so few are applied twice."""
+    if tool is None:
+        return False
+    schema = tool.parameters or {}
+    return _always_applies(dumps(schema)) or violations(call.arguments, schema) is not None
+
+
 @lru_cache(maxsize=2048)
-def _is_a_schema(text: str) -> bool:
+def _always_applies(text: str) -> bool:
+    schema = loads(text)
     try:
-        check_schema(loads(text))
+        check_schema(schema)
     except UsageError:
         return False
-    return True
+    parts = [part for _, part in subschemas(schema)]
+    return not any(type(part.get("items")) is list or str(part.get("$ref", "#"))[:1] != "#" for part in parts)
 
 
 def _earliest(known: Example | None, position: int, place: str, seen: Reading) -> Example:

@@ -36,7 +36,7 @@ def read_tool_lists(paths: Sequence[Path]) -> ToolList:
             place = f"{path}: tool {number}"
             tools = _functions(entry, place)
             if not tools:
-                found.others.append(as_text(entry.get("name") or entry.get("type")))
+                found.others.append(as_text(entry.get("name") or entry.get("type") or next(iter(entry))))
             for tool in tools:
                 if tool.name in places:
                     raise UsageError(f"{place}: the name {tool.name!r} is taken by {places[tool.name]}")
@@ -78,21 +78,23 @@ def _entries(value: Json, path: Path) -> Iterator[Json]:
         if "error" in value:
             raise UsageError(f"{path}: this is an MCP error, not a result: {excerpt(value['error'])}")
         yield from _entries(as_object(value.get("result")).get("tools", []), path)
-    elif (lists := list(_lists_in(value))) and len(lists) == 1:
-        yield from _entries(lists[0], path)
+    elif lists := dict(_lists_in(value)):
+        # Several lists of tools are those of several MCP servers.
+        named = [found for name, found in lists.items() if name.endswith("tools")]
+        yield from _entries(named or list(lists.values()), path)
     else:
         yield value
 
 
-def _lists_in(holder: JsonObject) -> Iterator[list[Json]]:
+def _lists_in(holder: JsonObject) -> Iterator[tuple[str, list[Json]]]:
     if isinstance(holder.get("tools"), list):
-        yield holder["tools"]
+        yield "tools", holder["tools"]
     elif not (holder.keys() & {"name", "type"} or _read_by_dialects(holder)):
-        for member in holder.values():
+        for key, member in holder.items():
             if isinstance(member, dict):
-                yield from _lists_in(member)
+                yield from ((f"{key}.{name}", found) for name, found in _lists_in(member))
             elif isinstance(member, list) and member and isinstance(member[0], dict):
-                yield member
+                yield key, member
 
 
 def _read_by_dialects(entry: JsonObject) -> list[Tool]:
@@ -110,7 +112,8 @@ def _functions(entry: JsonObject, place: str) -> list[Tool]:
     schema = next((entry[key] for key in _SCHEMA_KEYS if isinstance(entry.get(key), dict)), None)
     if name and (schema is not None or entry.get("type") is None):
         tools = [Tool(name, as_text(entry.get("description")) or None, schema, entry.get("strict") is True)]
-    if not tools and as_text(entry.get("type")) in ("", "function"):
+    is_a_switch = list(entry.values()) == [{}]  # Gemini turns a hosted tool on so.
+    if not (tools or is_a_switch) and as_text(entry.get("type")) in ("", "function"):
         raise UsageError(f"{place}: it has no name, or is no tool definition: {excerpt(entry, 100)}")
     # Probing a tool without the schema that its author meant it to have would verify nothing.
     for holder in [entry, *map(as_object, entry.values())] if tools and schema is None else ():

@@ -32,7 +32,7 @@ def tables(run: Run) -> list[Table]:
     return [
         Table(
             "Your tools",
-            "“Not shown” means that the model made no valid call, which is no fault of the server. "
+            "A call is not shown where the model made no valid call, which is no fault of the server. "
             "A cause is found by sending the tool with parts left out.",
             ["Provider", "Tool", "Accepted", "Called with valid arguments", "Cause of refusal"],
             [[label, *row] for label, results in by_provider.items() for row in _tool_rows(results)],
