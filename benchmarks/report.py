@@ -16,7 +16,7 @@ import msgspec
 
 from protoprobe.runs.folder import ExchangeLog, load_run, read_exchanges, save_run
 
-PROVIDER = "reference:tool-choice-named-ignored"
+PROVIDER = "reference:tool-choice-named-ignored,stream-index-constant,stream-role-repeated"
 CHROMIUM_ARGUMENTS = (
     "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 )

@@ -1,12 +1,13 @@
 """The answer that every report format opens with."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from protoprobe.report.entries import Entry, entries_of
 from protoprobe.report.marks import Tone
 from protoprobe.runs.conclusion import Conclusion, conclude, counted
-from protoprobe.runs.decision import Decision, Status
+from protoprobe.runs.decision import Decision, Kind, Status
 from protoprobe.runs.model import ProviderInfo, Result, Run
 
 SIMULATED = "A simulated provider stands in for a real one, and says nothing about any vendor."
@@ -35,6 +36,10 @@ class Standing:
     entries: list[Entry]
     decision: Decision | None = None
     is_traffic: bool = False  # Its results are rules that recorded traffic broke, and not probes.
+
+    @property
+    def notes(self) -> list[str]:
+        return self.decision.notes if self.decision else []
 
     @property
     def is_baseline(self) -> bool:
@@ -90,8 +95,7 @@ def _standing(run: Run, provider: ProviderInfo, traffic: Conclusion | None) -> S
     results = run.results_of(provider.name)
     decision = run.gate.decision_for(provider.name) if run.gate else None
     if decision:
-        title, _, why = decision.sentence.partition(": ")
-        answer = Answer(_TONES[decision.status], title.capitalize(), why)
+        answer = _decided(decision)
     elif run.gate and any(other.baseline == provider.name for other in run.gate.decisions):
         answer = Answer(Tone.NEUTRAL, "Baseline", conclude(run, provider).sentence)
     else:
@@ -103,6 +107,17 @@ def _standing(run: Run, provider: ProviderInfo, traffic: Conclusion | None) -> S
 def _answer(conclusion: Conclusion) -> Answer:
     title = _TITLES[conclusion.status]
     return Answer(_TONES[conclusion.status], title, conclusion.sentence.removeprefix(f"{title.lower()}: "))
+
+
+def _decided(decision: Decision) -> Answer:
+    """The gate's sentence, with a count in place of its list of what blocks, since the entries name those."""
+    title, _, why = decision.sentence.partition(": ")
+    if blocking := Counter(change.kind for change in decision.changes if change.kind.blocks):
+        counts = (
+            counted(n, "unmet requirement" if kind is Kind.REQUIRED else kind) for kind, n in blocking.items()
+        )
+        why = ", ".join(counts) + "".join(why.partition("; ")[1:])
+    return Answer(_TONES[decision.status], title.capitalize(), why)
 
 
 def _against(judged: list[Standing], providers: list[Standing]) -> str:

@@ -56,7 +56,7 @@ def facts_of(finding: Finding, results: list[Result]) -> dict[str, str]:
     facts = {
         "Received": finding.received or finding.message,
         "Expected": finding.expected,
-        "How often": rate.trials and f"{describe_rate(rate)} of the trials, with the 95% interval.",
+        "How often": rate.trials and f"{describe_rate(rate)} of the trials, with its 95% interval.",
         "Breaks": finding.breaks,
         "What to do": advice_for(finding.rule),
     }
@@ -82,7 +82,13 @@ def _of_change(change: Change, by_probe: dict[str, Result]) -> Entry:
         facts = {"Why": why} if (why := _explanation(change, results)) else {}
         return replace(entry, tone=tone, label=change.kind, facts=facts | entry.facts)
     count = counted(len(change.probes), "probe") if change.probes else ""
-    return Entry(tone, change.kind, f"`{change.subject}`: {change.message}", results, count)
+    title = change.message if change.subject in change.message else f"`{change.subject}`: {change.message}"
+    entry = Entry(tone, change.kind, title, results, count)
+    return (
+        replace(entry, facts={"What to do": advice_for(f"gate:{change.subject}")})
+        if entry.is_urgent
+        else entry
+    )
 
 
 def _explanation(change: Change, results: list[Result]) -> str:

@@ -9,8 +9,8 @@ from protoprobe.report.clipping import worst_rows
 from protoprobe.report.entries import QUOTED, Entry
 from protoprobe.report.markdown_text import code, prose, table
 from protoprobe.report.marks import SIGNS
-from protoprobe.report.sentences import drift_text, hidden_drop
 from protoprobe.report.tables import Table, tables_of
+from protoprobe.report.terminal import drift_text, hidden_drop
 from protoprobe.runs.conclusion import counted
 from protoprobe.runs.decision import Decision
 from protoprobe.runs.model import Run
@@ -69,8 +69,8 @@ def _entries(standing: Standing, room: int, *, is_alone: bool) -> Iterator[str]:
     if not is_alone:
         yield f"### {SIGNS[standing.answer.tone]} {prose(standing.provider.label)}"
         yield f"**{prose(standing.answer.title)}:** {prose(standing.answer.why)}"
-    if entries:
-        yield "\n".join(_entry(entry, is_brief=standing.is_baseline) for entry in entries[:room])
+    yield from (f"**Note:** {prose(note)}" for note in standing.notes)
+    yield from (_entry(entry, is_brief=standing.is_baseline) for entry in entries[:room])
     yield from _more(len(entries) - room, "finding")
 
 

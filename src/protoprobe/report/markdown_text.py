@@ -14,7 +14,7 @@ MAX_CHARACTERS = 400
 _TOKEN = re.compile(r"(?P<open>\(?)`(?P<code>[^`]+)`(?P<close>[.,;:)]*)(?!\S)|\S+")
 _LETTERS = r"[^\W_]+"
 _PLAIN_WORD = re.compile(
-    rf"""(?!.*(?i:gh-\d|www\.))[("]*{_LETTERS}(?:(?:[-'’,_/–]|(?<=\d)\.(?=\d)){_LETTERS})*[%)".,;:?]*|[-–—]"""
+    rf"""(?!.*(?i:gh-\d|www\.))[("]*{_LETTERS}(?:(?:[-'’,_/–]|(?<=\d)\.(?=\d)){_LETTERS})*[%)".,;:?]*|[-–—=/]"""
 )
 
 

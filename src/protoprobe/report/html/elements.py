@@ -9,7 +9,7 @@ from protoprobe.report.clipping import clip
 from protoprobe.report.marks import SIGNS, Tone
 from protoprobe.runs.model import ProviderInfo
 
-MAX_CHARACTERS = 700
+MAX_CHARACTERS, MAX_NAME = 700, 60
 
 
 class Html(str):
@@ -43,6 +43,11 @@ def prose(text: str) -> Html:
     return join(tag("code", part) if odd % 2 else part for odd, part in enumerate(parts))
 
 
+def identifier(name: str) -> Html:
+    """Code that may wrap after an underscore."""
+    return tag("code", Html(join(name).replace("_", "_<wbr>")))
+
+
 def sign(tone: Tone) -> Html:
     return tag("span", SIGNS[tone], class_="sign", aria_hidden="true")
 
@@ -53,7 +58,12 @@ def badge(tone: Tone, text: str) -> Html:
 
 def provider_name(provider: ProviderInfo) -> Html:
     simulated = [" ", tag("span", "simulated", class_="simulated")] if provider.simulated else None
-    return join([tag("span", clip(provider.name, 120), class_="name"), simulated])
+    name, half = provider.name, MAX_NAME // 2
+    if len(name) <= MAX_NAME:
+        return join([tag("span", name, class_="name"), simulated])
+    # Names that are alike differ at the end, so it is the middle that goes.
+    short = f"{name[:half]}…{name[-half:]}"
+    return join([tag("span", short, class_="name", title=clip(name, MAX_CHARACTERS)), simulated])
 
 
 def scroller(label: str, content: Content) -> Html:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from protoprobe.core.findings import Verdict
 from protoprobe.report.clipping import clip
 from protoprobe.report.html.cells import Cell, Cells, link_to
-from protoprobe.report.html.elements import Html, badge, join, prose, provider_name, tag
+from protoprobe.report.html.elements import Html, badge, identifier, join, prose, provider_name, tag
 from protoprobe.report.marks import SIGNS, Tone
 from protoprobe.runs.decision import Kind
 from protoprobe.runs.model import ProviderInfo, Result, Run
@@ -71,9 +71,7 @@ def _filters(areas: list[str], providers: list[ProviderInfo], has_changes: bool)
     columns = [(str(number), provider.label) for number, provider in enumerate(providers)]
     return tag(
         "form",
-        tag(
-            "label", "Search", tag("input", type="search", name="search", placeholder="probe, rule or words")
-        ),
+        tag("label", "Search", tag("input", type="search", name="search", placeholder="probe or rule")),
         select("show", show.items()),
         select("area", [("", "Every area"), *((area, area) for area in areas)]),
         select("provider", [("", "Every provider"), *columns]) if providers[1:] else None,
@@ -93,7 +91,7 @@ def _area(area: str, rows: dict[str, Row], providers: list[ProviderInfo], cells:
 
 def _row(name: str, row: Row, providers: list[ProviderInfo], cells: Cells) -> Html:
     requirement = clip(next(iter(row.values())).requirement, 300)
-    heading = tag("th", tag("code", clip(name, 200)), tag("small", prose(requirement)), scope="row")
+    heading = tag("th", identifier(clip(name, 200)), tag("small", prose(requirement)), scope="row")
     variants = sorted(row, reverse=True)
     is_roomy = len(providers) <= ROOMY
     columns = [[cells.get((row[v].probe, provider.name)) for v in variants] for provider in providers]

@@ -18,7 +18,7 @@ from protoprobe.report.html.elements import (
     tag,
 )
 from protoprobe.report.marks import Tone, tone_of
-from protoprobe.report.sentences import drift_text
+from protoprobe.report.terminal import drift_text
 from protoprobe.runs.conclusion import counted
 from protoprobe.runs.decision import Drift
 from protoprobe.runs.model import Result
@@ -77,6 +77,7 @@ def _heading(standing: Standing, *, is_alone: bool) -> Html:
         None if is_alone else badge(answer.tone, answer.title),
         tag("div", tally, class_="tally"),
         tag("p", " · ".join(filter(None, facts)), class_="facts quiet"),
+        (tag("p", prose(note), class_="facts") for note in standing.notes),
     )
 
 

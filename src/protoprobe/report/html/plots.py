@@ -7,7 +7,7 @@ from protoprobe.gate.statistics import describe_rate, interval
 from protoprobe.report.answer import Standing
 from protoprobe.report.html.elements import Content, Html, badge, grid, join, provider_name, scroller, tag
 from protoprobe.report.marks import Tone
-from protoprobe.report.sentences import hidden_drop
+from protoprobe.report.terminal import hidden_drop
 from protoprobe.runs.decision import RateChange
 from protoprobe.runs.model import ProviderInfo
 from protoprobe.runs.rates import Rate, totals
@@ -34,7 +34,7 @@ def rate_plots(providers: list[Standing]) -> Html | None:
     if not rows:
         return None
     note = (
-        "What the model did when it was free to choose, so a low rate is no fault of the server. "
+        "How the model behaved through each provider. A low rate alone breaks no rule. "
         "The dot is the rate that was seen, and the line is its 95% interval."
     )
     tables = (_rate_table(subject, those) for subject, those in list(rows.items())[:MAX_RATES])
