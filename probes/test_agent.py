@@ -1,16 +1,17 @@
 """A whole agent, built on the public client. This measures the model: only the rules can fail it."""
 
 import pytest
-from protoprobe.fixtures import SCENARIOS, SCHEMAS
 
 from protoprobe import ExtractionError, TurnLimitError, extract, run_tools, tool
 from protoprobe.core.jsontext import dumps, excerpt
+from protoprobe.fixtures import SCENARIOS, SCHEMAS
 from protoprobe.probing.modes import Meter
 
 # No prompt holds these, so the record is right only if each tool ran on the right arguments.
 RECORD = {"order_number": "QZ-4471", "units_in_stock": 37, "shipping_cents": 1290}
 # One for each tool, one to spare for a correction, and the answer.
 TURNS = 5
+LENGTH = 160
 
 
 def fact(name):
@@ -51,7 +52,8 @@ def issue_order_number() -> str:
 def test_order_is_taken(provider):
     """An agent runs three tools in a loop, answers, and writes the order record as structured output."""
     tools = [check_stock, quote_shipping, issue_order_number]
-    meter = Meter(provider, length=160)
+    # Some providers honestly refuse a tool with no parameters.
+    meter = Meter(provider, length=LENGTH, without={"tools": [check_stock, quote_shipping]})
     try:
         transcript = run_tools(meter, SCENARIOS["order"].conversations[0], tools=tools, max_turns=TURNS)
     except TurnLimitError as error:
@@ -60,7 +62,7 @@ def test_order_is_taken(provider):
     missing = [each.name for each in tools if each.name not in facts]
     is_answered = not missing and transcript.finished
     meter.score({"order tools all used": not missing, "order answered": is_answered})
-    record = write_record(meter, facts.values()) if is_answered else None
+    record = write_record(Meter(provider, length=LENGTH), facts.values()) if is_answered else None
     meter.score({"order recorded": record == RECORD})
     provider.assume(not missing, f"the model made no good call to {' or '.join(missing)}")
     provider.assume(is_answered, "the model ran every tool but gave no final answer")

@@ -1,8 +1,8 @@
 """What makes the model call a tool. These run only under `-m measure`, and only the rules can fail them."""
 
 import pytest
-from protoprobe.fixtures import SCENARIOS, TOOLS
 
+from protoprobe.fixtures import SCENARIOS, TOOLS
 from protoprobe.probing.modes import RATE_CASES, measure_calls
 
 pytestmark = [pytest.mark.measure, pytest.mark.once, pytest.mark.requests(RATE_CASES)]

@@ -1,9 +1,9 @@
 """The three ways to ask for a value, on the same tasks. This measures the model: only the rules can fail it."""
 
 import pytest
-from protoprobe.fixtures import SCENARIOS
 
 from protoprobe.agent.extraction import MODES
+from protoprobe.fixtures import SCENARIOS
 from protoprobe.probing.modes import MODE_CASES, measure_mode
 
 

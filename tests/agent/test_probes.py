@@ -7,9 +7,6 @@ from functools import partial
 from itertools import cycle
 
 import pytest
-from protoprobe.fixtures import SCENARIOS
-from protoprobe.probes import test_agent as agent_probes
-from protoprobe.probes import test_measurements as measurement_probes
 from support.running import probe
 from support.serving import serving
 
@@ -18,6 +15,9 @@ from protoprobe.config.provider import Provider
 from protoprobe.core.behaviour import Behaviour, Kind, Refusal, Stage
 from protoprobe.core.findings import Verdict
 from protoprobe.dialects import DIALECTS
+from protoprobe.fixtures import SCENARIOS
+from protoprobe.probes import test_agent as agent_probes
+from protoprobe.probes import test_measurements as measurement_probes
 from protoprobe.probing.endpoint import Endpoint
 from protoprobe.probing.execute import execute
 from protoprobe.probing.modes import cases, measure_mode
@@ -150,6 +150,15 @@ def forgetful(request, reply):
 def test_a_weak_model_never_fails_the_order_agent(habit, verdict, stages):
     result = run_probe(agent_probes.test_order_is_taken, habit, Stage.OUTPUT)
     assert (result.verdict, hits(result, modes.AGENT_STAGES)) == (verdict, stages)
+
+
+def test_refusing_a_tool_with_no_parameters_is_no_failure():
+    def picky(request, serve):
+        if not all(tool.parameters["properties"] for tool in request.tools):
+            raise Refusal("properties must not be empty")
+        return serve(request)
+
+    assert run_probe(agent_probes.test_order_is_taken, picky, Stage.SERVER).verdict is Verdict.UNSUPPORTED
 
 
 def test_a_description_that_matters_is_reported():

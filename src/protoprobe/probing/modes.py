@@ -44,10 +44,10 @@ def cases(scenario: Scenario, count: int, sample: int) -> Iterator[Case]:
 class Meter:
     """Asks through a probe's `provider` with a short limit, and keeps the cost and the score."""
 
-    def __init__(self, provider: Prober, length: int = ANSWER_LENGTH) -> None:
+    def __init__(self, provider: Prober, **options: Unpack[AskOptions]) -> None:
         self._provider = provider
         # A shared answer would count one sample twice.
-        self._options = AskOptions(length=length, fresh=True)
+        self._options = AskOptions(length=ANSWER_LENGTH, fresh=True) | options
         self.has_scored = False
 
     def ask(self, prompt: Prompt, **options: Unpack[Options]) -> Reply:
