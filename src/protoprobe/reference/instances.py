@@ -2,14 +2,18 @@
 
 import math
 import random
-from functools import cache
+from functools import cache, lru_cache
 
 from rstr.xeger import Xeger
 
-from protoprobe.core.jsontext import Json, JsonObject
+from protoprobe.core.behaviour import Refusal
+from protoprobe.core.errors import UsageError
+from protoprobe.core.jsontext import Json, JsonObject, dumps, loads
+from protoprobe.core.metaschema import check_schema, referent, subschemas
 from protoprobe.core.schema import conforms
 
 DEEPEST = 12
+LARGEST = 10_000  # The most items or characters that a schema may demand.
 
 _FORMATS = {
     "date": "2027-01-06",
@@ -27,22 +31,54 @@ _FORMATS = {
 _FORMAT_PATTERNS = {"date": r"^\d{4}-\d\d-\d\d$"}
 
 
+def require_usable(schema: JsonObject | None, place: str) -> None:
+    """Raise Refusal, as a real server does, over a schema that is malformed or that it cannot decode for."""
+    if schema and (problem := _problem(dumps(schema))):
+        raise Refusal(f"{place}: {problem}")
+
+
+@lru_cache(maxsize=512)
+def _problem(schema_text: str) -> str | None:
+    schema = loads(schema_text)
+    try:
+        check_schema(schema)
+        for _, part in subschemas(schema):
+            instance(part, schema)
+    except UsageError as error:
+        return str(error)
+    except Exception as error:  # A pattern or a bound can make the libraries raise nearly anything.
+        return f"cannot decode for this schema: {error}"
+    return None
+
+
 def resolved(schema: Json, root: JsonObject) -> JsonObject:
     """`schema` with a local `$ref` followed and `allOf` merged."""
     for _ in range(DEEPEST):
         if not isinstance(schema, dict):
             return {}
-        rest = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
         if "$ref" in schema:
-            target: Json = root
-            for step in str(schema["$ref"]).split("/")[1:]:
-                target = target.get(step, {})
-            schema = target | rest
+            target = referent(str(schema["$ref"]), root)
+            schema = _merged(target, _without(schema, "$ref"))
         elif "allOf" in schema:
-            schema = {key: value for part in schema["allOf"] for key, value in part.items()} | rest
+            schema = _merged(*(resolved(part, root) for part in schema["allOf"]), _without(schema, "allOf"))
         else:
             return schema
     return {}
+
+
+def _merged(*schemas: Json) -> JsonObject:
+    merged: JsonObject = {}
+    for schema in (each for each in schemas if isinstance(each, dict)):
+        both = {key: merged[key] for key in ("properties", "required") if key in merged and key in schema}
+        merged |= schema
+        merged |= {
+            key: old | merged[key] if key == "properties" else old + merged[key] for key, old in both.items()
+        }
+    return merged
+
+
+def _without(schema: JsonObject, *keywords: str) -> JsonObject:
+    return {key: value for key, value in schema.items() if key not in keywords}
 
 
 def fits(value: Json, schema: JsonObject, root: JsonObject) -> bool:
@@ -51,28 +87,35 @@ def fits(value: Json, schema: JsonObject, root: JsonObject) -> bool:
     return conforms(value, definitions | schema) and (not pattern or conforms(value, {"pattern": pattern}))
 
 
-def instance(schema: Json, root: JsonObject, nth: int = 0, depth: int = 0) -> Json:
-    """A value for `schema`; `nth` asks for a different one, where there is a choice."""
+def instance(schema: Json, root: JsonObject, nth: int = 0, within: tuple[Json, ...] = ()) -> Json:
+    """A value for `schema`; `nth` asks for a different one, where there is a choice.
+
+    `within` has the `$ref`, or None, of each schema on the way here. A recursion ends at its first chance.
+    """
+    if len(within) > 4 * DEEPEST:
+        raise ValueError("it has no finite value")
+    within = (*within, _reference(schema))
     schema = resolved(schema, root)
     if "const" in schema:
         return schema["const"]
     if members := schema.get("enum"):
         return members[nth % len(members)]
     if branches := schema.get("anyOf") or schema.get("oneOf"):
-        # A recursive schema ends by its last branch, which by custom is null.
-        return instance(branches[0 if depth < DEEPEST else -1], root, nth, depth + 1)
+        branch = min(branches, key=lambda branch: _recurs(branch, within))
+        return instance(_merged(_without(schema, "anyOf", "oneOf"), branch), root, nth, within)
     kind = schema.get("type", "object" if "properties" in schema else "string")
-    match kind[0] if isinstance(kind, list) else kind:
+    if isinstance(kind, list):
+        kind = "null" if "null" in kind and _recurs({"$ref": within[-1]}, within[:-1]) else kind[0]
+    match kind:
         case "object":
-            properties = schema.get("properties", {})
-            required = schema.get("required", [])
-            names = [name for name in properties if name in required] + [
-                n for n in required if n not in properties
-            ]
-            return {name: instance(properties.get(name), root, nth, depth + 1) for name in names}
+            properties, required = schema.get("properties", {}), schema.get("required", [])
+            names = dict.fromkeys([*(name for name in properties if name in required), *required])
+            return {name: instance(properties.get(name), root, nth, within) for name in names}
         case "array":
-            size = max(schema.get("minItems", 0), min(int(depth < DEEPEST // 2), schema.get("maxItems", 1)))
-            return [instance(schema.get("items"), root, nth + item, depth + 1) for item in range(size)]
+            items = schema.get("items")
+            is_last = _recurs(items, within) or len(within) > DEEPEST
+            size = max(_least(schema, "minItems"), min(int(not is_last), int(schema.get("maxItems", 1))))
+            return [instance(items, root, nth + item, within) for item in range(size)]
         case "integer" | "number":
             return _number(schema, nth)
         case "boolean":
@@ -80,6 +123,21 @@ def instance(schema: Json, root: JsonObject, nth: int = 0, depth: int = 0) -> Js
         case "null":
             return None
     return _string(schema, nth)
+
+
+def _reference(schema: Json) -> Json:
+    return schema.get("$ref") if isinstance(schema, dict) else None
+
+
+def _recurs(schema: Json, within: tuple[Json, ...]) -> bool:
+    reference = _reference(schema)
+    return reference == "#" or (reference is not None and reference in within)
+
+
+def _least(schema: JsonObject, keyword: str) -> int:
+    if schema.get(keyword, 0) > LARGEST:
+        raise ValueError(f"{keyword} is above {LARGEST}")
+    return int(schema.get(keyword, 0))
 
 
 def _number(schema: JsonObject, nth: int) -> Json:
@@ -95,7 +153,7 @@ def _number(schema: JsonObject, nth: int) -> Json:
 def _string(schema: JsonObject, nth: int) -> str:
     if schema.get("format") in _FORMATS:
         return _FORMATS[schema["format"]]
-    shortest, longest = schema.get("minLength", 0), schema.get("maxLength")
+    shortest, longest = _least(schema, "minLength"), schema.get("maxLength")
     if "pattern" in schema:
         return _matching(schema["pattern"], shortest, longest)
     return f"{chr(ord('a') + nth % 26)}-sample".ljust(shortest, "x")[:longest]
