@@ -25,10 +25,8 @@ def test_auto_allows_an_answer(provider):
 
 def test_none_overrides_the_prompt(provider):
     """Under `none` there is no call, even when the prompt asks for one."""
-    prompt, _ = provider.first(WEATHER, made_a_call, "call when it was free to")
-    for wording in [prompt, *(other for other in WEATHER.conversations if other != prompt)]:
-        if provider.ask(wording, tools=WEATHER.tools, tool_choice="none", length=96).findings:
-            break
+    list(provider.replies(WEATHER, tool_choice="none", length=96))
+    provider.first(WEATHER, made_a_call, "call when it was free to")
 
 
 def test_required_overrides_the_prompt(provider):

@@ -17,7 +17,7 @@ def probes() -> Rows:
 
     yield ["probe", "cases", "requirement"]
     cases: dict[tuple[str, str], set[str]] = {}
-    for probe, _ in built_in_suite():
+    for probe, _ in built_in_suite("fuzz or measure or not fuzz"):  # Naming the opt-in ones lets them in.
         cases.setdefault((probe.name, probe.requirement), set()).add(probe.parameters)
     yield from ([name, str(len(parameters)), text] for (name, text), parameters in cases.items())
 

@@ -8,7 +8,7 @@ from protoprobe.core.behaviour import Behaviour
 from protoprobe.core.findings import Verdict
 from protoprobe.dialects import DEFAULT_DIALECT
 from protoprobe.matrix.cells import Cell, examine, results_under
-from protoprobe.plugin.suite import built_in_suite
+from protoprobe.plugin.suite import Suite, built_in_suite
 from protoprobe.reference.behaviours import behaviours_named
 from protoprobe.rules import RULES
 
@@ -46,7 +46,11 @@ def probes_that_never_failed() -> list[str]:
 
 def _row(name: str, dialects: Collection[str]) -> list[Cell]:
     return [
-        examine(behaviour, dialect, _suite())
+        examine(behaviour, dialect, _suite_for(behaviour))
         for dialect in dialects
         if (behaviour := behaviour_on(name, dialect))
     ]
+
+
+def _suite_for(behaviour: Behaviour) -> Suite:
+    return _suite("fuzz") if (behaviour.shown_by or "").startswith("fuzz.") else _suite()

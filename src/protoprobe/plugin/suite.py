@@ -26,8 +26,8 @@ class _Gatherer:
                 self.suite.append((probe_of(item, case), partial(item.obj, **parameters)))
 
 
-def built_in_suite() -> Suite:
-    """Each variant of each default probe, with a function that takes `provider=`."""
+def built_in_suite(markers: str = "") -> Suite:
+    """Each variant of each probe that `-m markers` selects, with a function that takes `provider=`."""
     gatherer = _Gatherer()
     arguments = [
         "-p",
@@ -46,7 +46,7 @@ def built_in_suite() -> Suite:
         "--import-mode=importlib",
     ]
     with contextlib.redirect_stdout(io.StringIO()) as output:
-        status = pytest.main([*arguments, *apart_from_the_project], plugins=[gatherer])
+        status = pytest.main([*arguments, "-m", markers, *apart_from_the_project], plugins=[gatherer])
     if status != pytest.ExitCode.OK:
         raise RuntimeError(f"the built-in suite cannot be collected:\n{output.getvalue()}")
     return gatherer.suite

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from protoprobe.core.jsontext import JsonObject
 from protoprobe.core.request import Tool
 
-_DICTATION = re.compile(r"([\w$-]+) = ", re.ASCII)
+_DICTATION = re.compile(r'([\w$-]+|"(?:[^"\\]|\\.)*") = ', re.ASCII)
 _SUBJECT = re.compile(r'"([^"]+)"|“([^”]+)”|(?<=[a-z,] )([A-Z][a-z]+)\b')
 _NO_TOOLS = re.compile(
     r"\b(?:do not|don't|never) (?:call|use) (?:a|any|the) (?:tool|function)", re.IGNORECASE
@@ -34,7 +34,8 @@ def dictated(prompt: str) -> JsonObject:
     values = {}
     for match in _DICTATION.finditer(prompt):
         with suppress(ValueError):
-            values[match[1]] = json.JSONDecoder().raw_decode(prompt, match.end())[0]
+            key = json.loads(match[1]) if match[1].startswith('"') else match[1]
+            values[key] = json.JSONDecoder().raw_decode(prompt, match.end())[0]
     return values
 
 

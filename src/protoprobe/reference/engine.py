@@ -9,6 +9,7 @@ from protoprobe.core.request import Assistant, Call, Request, Result, Stray, Too
 from protoprobe.core.schema import conforms
 from protoprobe.reference import model
 from protoprobe.reference.comprehension import Wish, wishes
+from protoprobe.reference.instances import require_usable
 from protoprobe.reference.tokens import prompt_size
 
 CONTEXT_TOKENS = 32_000
@@ -23,6 +24,9 @@ def validate(request: Request) -> None:
         raise Refusal(f"the chosen tool {request.tool_choice.name!r} is not declared")
     if prompt_size(request) > CONTEXT_TOKENS:
         raise Refusal(f"the prompt is longer than the context of {CONTEXT_TOKENS} tokens")
+    for tool in request.tools:
+        require_usable(tool.parameters, f"the schema of {tool.name!r}")
+    require_usable(request.output and request.output.schema, "the output schema")
     unanswered: list[str | None] = []
     for message in request.messages:
         if isinstance(message, Stray):
