@@ -33,6 +33,13 @@ print(time.process_time() - started)
 """
 
 
+def writing_cost(folder):
+    """The best of five. Bytecode is cached, as it is in an installed package."""
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    command = [sys.executable, "-c", TIME_WRITING, folder]
+    return min(float(subprocess.check_output(command, env=env)) for _ in range(5))
+
+
 def multiplied(seed, folder, providers, repeats):
     """The run in `seed`, as if `providers` providers had each run it `repeats` times."""
     run, exchanges = load_run(seed), list(read_exchanges(seed))
@@ -101,9 +108,7 @@ def main():
         command = [sys.executable, "-m", "protoprobe", "run", f"--provider={PROVIDER}", f"--probe-out={seed}"]
         subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL, check=False)
         sent = sum(1 for _ in read_exchanges(seed))
-        cost = min(
-            float(subprocess.check_output([sys.executable, "-c", TIME_WRITING, seed])) for _ in range(5)
-        )
+        cost = writing_cost(seed)
         print(
             f"| Writing the report of one run ({sent:,} exchanges), with imports | under 0.15 s | {cost:.2f} s CPU |"
         )

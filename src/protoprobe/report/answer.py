@@ -66,6 +66,8 @@ def headline(providers: list[Standing]) -> Answer:
     title = worst.title
     if len(names) > 1:
         title += f": {len(names[title])} of {len(judged)} providers"
+    else:
+        names = {f"All {len(judged)} providers": names[title]}
     names |= {"Baseline": [baseline]} if baseline else {}
     why = " ".join(f"{words}: {_listed(those)}." for words, those in names.items())
     return Answer(worst.tone, title, why)

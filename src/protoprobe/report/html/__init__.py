@@ -111,10 +111,11 @@ def _page(
         tag("main", main),
         tag("footer", footer, class_="quiet"),
         tag("dialog", id="cell", aria_labelledby="cell-title"),
-        archive.html(),
         tag("script", script, type="module"),
     ]
-    return f"<!doctype html>\n{tag('html', tag('head', head), tag('body', body), lang='en')}\n"
+    # The archive is most of the page, so it is joined in once and not copied at each level of nesting.
+    start = ['<!doctype html>\n<html lang="en">', tag("head", head), "<body>"]
+    return "".join([*start, *body, *archive.blocks, "</body></html>\n"])
 
 
 def _asset(*names: str) -> Html:

@@ -4,7 +4,7 @@ import base64
 import zlib
 from collections.abc import Iterable
 
-from protoprobe.report.html.elements import Html, join, tag
+from protoprobe.report.html.elements import Html, tag
 
 BLOCK_BYTES = 300_000
 
@@ -13,7 +13,7 @@ class Archive:
     def __init__(self) -> None:
         self.keys: set[str] = set()
         self.size = 0
-        self._blocks: list[Html] = []
+        self.blocks: list[Html] = []
 
     def fill(self, records: Iterable[tuple[str, bytes]], up_to: int) -> None:
         """Take JSON records, each with its key, until the archive's size is about `up_to`."""
@@ -30,12 +30,9 @@ class Archive:
         if block:
             self._seal(block)
 
-    def html(self) -> Html:
-        return join(self._blocks)
-
     def _seal(self, block: dict[str, bytes]) -> None:
         document = b"{%s}" % b",".join(b'"%s":%s' % (key.encode(), record) for key, record in block.items())
         packed = Html(base64.b64encode(zlib.compress(document, 3)).decode())
-        self._blocks.append(tag("script", packed, type="application/octet-stream", data_keys=" ".join(block)))
-        self.size += len(self._blocks[-1])
+        self.blocks.append(tag("script", packed, type="application/octet-stream", data_keys=" ".join(block)))
+        self.size += len(self.blocks[-1])
         self.keys.update(block)
