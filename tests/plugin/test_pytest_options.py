@@ -28,6 +28,8 @@ def test_reference_passes_every_probe_and_leaves_a_run(tmp_path):
     assert str(done.folder / "report.html") in done.output
     recorded = {exchange["id"] for exchange in done.exchanges}
     assert all(set(result["exchanges"]) <= recorded for result in done.run["results"])
+    estimate = re.search(r"about ([\d,]+) requests", done.output)[1].replace(",", "")
+    assert int(estimate) == pytest.approx(len(recorded), rel=0.15), "update plugin/estimate.py"
 
 
 def test_failure_shows_requirement_received_expected_and_curl(tmp_path):
@@ -62,6 +64,7 @@ def test_collect_only_sends_nothing_and_writes_nothing(tmp_path):
         done = probe(tmp_path, f"--provider={url}", "--collect-only", "-q")
     assert done.status == 0
     assert "test_one_tool_is_called" in done.output
+    assert re.search(r"probes, about [\d,]+ requests", done.output)
     assert not heard
     assert not done.folder.exists()
 

@@ -42,10 +42,12 @@ def changes_in(results: Sequence[Result], pairs: Sequence[Pair], standard: Stand
 
 
 def gathered(changes: Iterable[Change]) -> list[Change]:
-    """One entry for each kind and subject, the gravest first."""
-    entries: dict[tuple[Kind, str], list[Change]] = defaultdict(list)
+    """One entry for each kind of thing that happened, the gravest first."""
+    entries: dict[tuple[Kind, str, str], list[Change]] = defaultdict(list)
     for change in changes:
-        entries[change.kind, change.subject].append(change)
+        # One verdict has many causes. A provider's own words follow in brackets, and differ every time.
+        cause = change.message.partition("(")[0] if change.subject in tuple(Verdict) else ""
+        entries[change.kind, change.subject, cause].append(change)
     joined = (
         replace(alike[0], probes=list(dict.fromkeys(probe for change in alike for probe in change.probes)))
         for alike in entries.values()

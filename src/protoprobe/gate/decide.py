@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from protoprobe.core.errors import UsageError
 from protoprobe.core.findings import Verdict
 from protoprobe.gate.behaviour import rate_changes
+from protoprobe.gate.chance import Pair, group_of, model_is_random
 from protoprobe.gate.changes import changes_in, gathered
 from protoprobe.gate.drift import drift
 from protoprobe.gate.policy import NO_POLICY, Policy, Waiver, selects
@@ -97,6 +98,11 @@ def _decide(
         rates=rates,
         drift=drift(was, provider, pairs) if was else [],
     )
+    if baseline and baseline.repeat == 1 and (rare := _rare_new_rules(changes, pairs, standard)):
+        decision.notes.append(
+            f"{', '.join(rare)} showed only now and then, and a single baseline run can miss such a fault; "
+            "record the baseline with --probe-repeat to tell"
+        )
     sent_before, sent_now = replay_of([*standard.before.values()]), replay_of(results)
     if sent_before and sent_now:
         agreed = agreement(sent_before, sent_now)
@@ -119,6 +125,16 @@ def _flaw_in(baseline: Run, provider: ProviderInfo, shared: list[Result]) -> str
     return gap_in(baseline, provider, shared) or doubt_about(
         baseline, provider, [result for result in results if result.verdict is not Verdict.UNREACHABLE]
     )
+
+
+def _rare_new_rules(changes: Sequence[Change], pairs: Sequence[Pair], standard: Standard) -> list[str]:
+    shown = {rule for _, after in pairs for rule in standard.open_faults(after)} - standard.known_rules
+    return [
+        change.subject
+        for change in changes
+        if change.kind is Kind.REGRESSION and change.subject in shown
+        if len({*map(group_of, change.probes)}) == len(change.probes) and model_is_random(pairs)
+    ]
 
 
 def _stale(unused: Sequence[Waiver], results: Sequence[Result]) -> Iterator[Change]:

@@ -1,6 +1,7 @@
 """Intervals and exact tests for rates."""
 
 from bisect import bisect_left
+from functools import lru_cache
 from math import exp, lgamma, log, sqrt
 
 from protoprobe.runs.rates import Rate
@@ -42,6 +43,7 @@ def p_of_rise(before: Rate, after: Rate) -> float:
     return p_of_drop(before.misses, after.misses)
 
 
+@lru_cache
 def detectable_drop(before: Rate, trials: int, alpha: float) -> float | None:
     """The least drop from `before` that `trials` samples show at level `alpha`, 95% of the time."""
     plausible = range(int(before.share * trials) + 1)

@@ -9,8 +9,8 @@ from protoprobe.plugin.plan import Plan
 from protoprobe.runs.conclusion import counted
 
 # Requests for each probe with no `requests` marker. A test holds the average to the reference run.
-# A few probes send just one each, and a model that needs several tries at a prompt sends the most.
-FEWEST, AVERAGE, MOST = 0.7, 1.5, 4.0
+# Probes that share their answers send the fewest, and a model that needs several tries at a prompt sends the most.
+FEWEST, AVERAGE, MOST = 0.8, 1.25, 3.0
 
 
 def estimate_line(items: Sequence[pytest.Item], plan: Plan) -> str:

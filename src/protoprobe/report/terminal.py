@@ -63,10 +63,12 @@ def decision_lines(decision: Decision, label: str) -> Iterator[str]:
         if is_urgent or change.kind is Kind.INTERMITTENT:
             details += _first([f"in {probe}" for probe in change.probes], MOST_PROBES_NAMED)
         lines += [f"{'':15}{detail}" for detail in details]
-    for rate in decision.rates:
+    for rate in (rate for rate in decision.rates if rate.detectable_drop is not None):
         figures = f"{describe_rate(rate.baseline)} before, {describe_rate(rate.candidate)} now"
         lines += [f"  {'rate':<12} {rate.name}: {figures}"]
         lines += [] if rate.regressed else [f"{'':15}{hidden_drop(rate)}"]
+    if thin := [rate for rate in decision.rates if rate.detectable_drop is None]:
+        lines += [f"  {'rate':<12} {', '.join(rate.name for rate in thin)}", f"{'':15}{hidden_drop(thin[0])}"]
     lines += [f"  {note}" for note in decision.notes]
     lines += [f"  {'drift':<12} {text}" for text in _first([*map(drift_text, decision.drift)], MOST_DRIFT)]
     return map(printable, lines)

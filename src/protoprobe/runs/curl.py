@@ -8,6 +8,9 @@ from protoprobe.core.placeholders import PLACEHOLDER
 from protoprobe.core.terminal import printable
 from protoprobe.dialects import DIALECTS
 
+# Linux takes at most 128 KiB in one argument. The shell's own printf has no such limit.
+_LONGEST_ARGUMENT = 100_000
+
 
 def curl_line(exchange: Exchange) -> str:
     """A line that resends the request. Keys are read from the environment when it runs."""
@@ -17,11 +20,15 @@ def curl_line(exchange: Exchange) -> str:
     if signing and headers.get("authorization") == signing.shown_authorization:
         del headers["authorization"]  # A signature holds for one request only, so curl makes its own.
         words += [f"{option} {_quote(value)}" for option, value in signing.curl_options.items()]
-    words += [f"-H {_quote(f'{name}: {value}')}" for name, value in headers.items()]
+    # To curl, `name:` takes a header out and `name;` sends an empty one.
+    words += [f"-H {_quote(f'{name}: {value}' if value else f'{name};')}" for name, value in headers.items()]
+    address = ["--url", _quote(exchange.url)]
     body = dumps(exchange.request_body)
     if not body.isprintable():
         body = "".join(char if char.isprintable() else _json_escape(char) for char in body)
-    return " ".join([*words, "--data-raw", shlex.quote(body), "--url", _quote(exchange.url)])
+    if len(body.encode()) > _LONGEST_ARGUMENT:
+        return " ".join(["printf %s", shlex.quote(body), "|", *words, "--data-binary @-", *address])
+    return " ".join([*words, "--data-raw", shlex.quote(body), *address])
 
 
 def _quote(template: str) -> str:
