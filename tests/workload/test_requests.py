@@ -41,6 +41,7 @@ def scripted(url, raw):
     prompt = json.loads(raw)["messages"][0]["content"]
     if prompt.isdigit():
         return error(int(prompt), "as told")
+    raw = raw.replace(b'"int"', b'"integer"')  # It overlooks a broken schema.
     whole = b"".join(respond(url, raw).chunks)
     if "mangle" in prompt:
         return Response(200, "application/json", [whole.replace(b'"arguments":"{', b'"arguments":"')])

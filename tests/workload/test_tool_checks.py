@@ -192,5 +192,6 @@ def test_a_server_that_drops_tools_is_caught(verify):
 
 def test_arguments_that_cannot_be_validated_are_no_pass(verify):
     schema = {"type": "object", "properties": {"a": {"$ref": "other.json#/a"}}, "required": ["a"]}
-    result = verify(lambda provider: call(provider, Tool("book", "Book.", schema)))
+    lax = editing(lambda body: body.update(json.loads(json.dumps(body).replace("$ref", "title"))))
+    result = verify(lambda provider: call(provider, Tool("book", "Book.", schema)), lax)
     assert (result.verdict, "cannot be applied" in result.reason) == ("inconclusive", True)
