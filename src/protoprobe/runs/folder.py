@@ -41,15 +41,19 @@ def new_run_folder(parent: Path) -> Path:
 
 def claim_run_folder(folder: Path, resources: ExitStack) -> Path:
     """Take a folder that the user chose, until `resources` close."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock_run_folder(folder, resources)
+    clear_run_folder(folder)
+    return folder
+
+
+def lock_run_folder(folder: Path, resources: ExitStack) -> None:
     from filelock import FileLock, Timeout  # It imports asyncio, which readers of a run can do without.
 
-    folder.mkdir(parents=True, exist_ok=True)
     try:
         resources.enter_context(FileLock(folder / ".lock").acquire(blocking=False))
     except Timeout:
         raise UsageError(f"another run is writing to {folder}; give each its own --probe-out") from None
-    clear_run_folder(folder)
-    return folder
 
 
 def clear_run_folder(folder: Path) -> None:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from protoprobe.core.findings import Finding, Verdict
 from protoprobe.core.jsontext import JsonObject
+from protoprobe.runs.clients import Outcomes, Survival
 from protoprobe.runs.decision import Gate
 from protoprobe.runs.rates import Rate, Rates
 
@@ -56,6 +57,7 @@ class Result(Struct, kw_only=True):
     # How often a fault that the baseline shows only in other probes came back when tried again.
     rechecks: dict[str, Rate] = {}
     fields: list[int] = []  # Positions in the provider's `fields`.
+    clients: Outcomes = {}  # What client libraries made of the exchanges that the findings cite.
 
     @property
     def trials(self) -> list[Trial]:
@@ -91,6 +93,7 @@ class ProviderInfo(Struct, kw_only=True):
     output_tokens: int = 0
     settings: JsonObject = {}  # What shaped its requests, once the first request had settled them.
     fields: list[str] = []  # "PATH TYPE" for each field seen in a response.
+    clients: list[Survival] | None = None  # None unless its responses were fed to client libraries.
 
     @property
     def label(self) -> str:
