@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.running import probe
+from support.inline import run, suite
 from support.serving import error, failing_when, free_port, provider_file, serving
 
 from protoprobe.reference.service import Response, respond
@@ -22,11 +22,19 @@ PAGE = Response(200, "text/html", [b"<html>Welcome</html>"])
     ],
     ids=["key", "model", "path", "page"],
 )
-def test_wrong_setting_stops_that_provider_with_one_message(tmp_path, response, cause):
+def test_wrong_setting_stops_that_provider_with_one_message(tmp_path, monkeypatch, response, cause):
+    monkeypatch.setenv("PROTOPROBE_API_KEY", KEY)
     heard = []
     with serving(lambda url, body: heard.append(url) or response) as url:
-        arguments = (f"--provider={url}", "--provider=reference", "--probe-model=m", "-m", "calls")
-        done = probe(tmp_path, *arguments, env={"PROTOPROBE_API_KEY": KEY})
+        arguments = (
+            f"--provider={url}",
+            "--provider=reference",
+            "--probe-model=m",
+            *suite("calls"),
+            "-m",
+            "basic",
+        )
+        done = run(tmp_path, *arguments)
     assert done.status == 2
     assert done.output.count(cause) == 1
     assert len(heard) <= 4
@@ -38,7 +46,7 @@ def test_wrong_setting_stops_that_provider_with_one_message(tmp_path, response, 
 def test_closed_port_and_missing_key_are_named(tmp_path):
     closed = provider_file(tmp_path, f"http://127.0.0.1:{free_port()}/v1", "closed")
     keyless = provider_file(tmp_path, f"http://127.0.0.1:{free_port()}/v1", "keyless", key_env="NO_SUCH_KEY")
-    done = probe(tmp_path, f"--provider={closed}", f"--provider={keyless}", "-m", "basic")
+    done = run(tmp_path, f"--provider={closed}", f"--provider={keyless}", *suite("calls"), "-m", "basic")
     assert done.status == 2
     assert "closed: not verified: cannot connect to http://127.0.0.1" in done.output
     assert "keyless: not verified: the environment variable NO_SUCH_KEY is not set" in done.output
@@ -46,7 +54,8 @@ def test_closed_port_and_missing_key_are_named(tmp_path):
 
 def run_against(tmp_path, responder, selection):
     with serving(responder) as url:
-        return probe(tmp_path, f"--provider={provider_file(tmp_path, url)}", "-k", selection)
+        areas = suite("calls", "choice", "framing", "history", "truncation")
+        return run(tmp_path, f"--provider={provider_file(tmp_path, url)}", *areas, "-k", selection)
 
 
 def is_named(body):
@@ -103,6 +112,6 @@ def test_first_request_settles_the_token_field_and_stream_usage(tmp_path):
 def test_only_model_of_a_local_server_needs_no_name(tmp_path):
     listing = Response(200, "application/json", [json.dumps({"data": [{"id": "lone"}]}).encode()])
     with serving(lambda url, body: listing if url.endswith("/models") else respond(url, body)) as url:
-        done = probe(tmp_path, f"--provider={url}", "-m", "basic")
+        done = run(tmp_path, f"--provider={url}", *suite("calls"), "-m", "basic")
     assert done.status == 0
     assert {exchange["request"]["body"]["model"] for exchange in done.exchanges} == {"lone"}

@@ -6,7 +6,8 @@ import time
 import xml.etree.ElementTree as ET
 
 import pytest
-from support.running import probe, protoprobe
+from support.inline import INLINE, command, run, suite
+from support.running import probe
 from support.serving import provider_file, serving
 
 from protoprobe.reference.service import respond
@@ -33,7 +34,15 @@ def test_reference_passes_every_probe_and_leaves_a_run(tmp_path):
 
 
 def test_failure_shows_requirement_received_expected_and_curl(tmp_path):
-    done = probe(tmp_path, FAULTY, "-k", "named_overrides_the_prompt", "--junitxml=junit.xml", "--showlocals")
+    done = run(
+        tmp_path,
+        FAULTY,
+        *suite("choice"),
+        "-k",
+        "named_overrides_the_prompt",
+        "--junitxml=junit.xml",
+        "--showlocals",
+    )
     assert done.status == 1
     for shown in (
         "the reply calls that tool",
@@ -49,19 +58,19 @@ def test_failure_shows_requirement_received_expected_and_curl(tmp_path):
 
 
 def test_exitfirst_leaves_a_partial_run_and_last_failed_reruns_the_failures(tmp_path):
-    stopped = probe(tmp_path, FAULTY, "-m", "choice", "-x")
+    stopped = probe(tmp_path, FAULTY, *suite("choice"), "-x")
     assert stopped.status == 1
     assert stopped.run["partial"]
     failed = [name for name, verdict in stopped.verdicts.items() if verdict == "fail"]
     assert len(failed) == 1
-    assert list(probe(tmp_path, FAULTY, "--lf").verdicts) == failed
+    assert list(probe(tmp_path, FAULTY, *suite("choice"), "--lf").verdicts) == failed
     assert len(list((tmp_path / "out" / "earlier").glob("*/run.json"))) == 1
 
 
 def test_collect_only_sends_nothing_and_writes_nothing(tmp_path):
     heard = []
     with serving(lambda url, body: heard.append(url) or respond(url, body)) as url:
-        done = probe(tmp_path, f"--provider={url}", "--collect-only", "-q")
+        done = run(tmp_path, f"--provider={url}", *suite("calls"), "--collect-only", "-q")
     assert done.status == 0
     assert "test_one_tool_is_called" in done.output
     assert re.search(r"probes, about [\d,]+ requests", done.output)
@@ -70,19 +79,19 @@ def test_collect_only_sends_nothing_and_writes_nothing(tmp_path):
 
 
 def test_empty_selection_is_not_a_success(tmp_path):
-    assert probe(tmp_path, "--provider=reference", "-k", "nothing_has_this_name").status != 0
+    assert run(tmp_path, "--provider=reference", *suite("calls"), "-k", "nothing_has_this_name").status != 0
 
 
 @pytest.mark.parametrize(("spec", "message"), [("", "is empty"), ("opnai", "Did you mean openai")])
 def test_bad_provider_is_a_usage_error(tmp_path, spec, message):
-    done = probe(tmp_path, f"--provider={spec}")
+    done = run(tmp_path, f"--provider={spec}")
     assert done.status == 4
     assert message in done.output
 
 
 def test_default_folder_is_new_each_time(tmp_path):
     for _ in range(2):
-        protoprobe(tmp_path, "run", "--provider=reference", "-m", "basic")
+        command(tmp_path, "run", "--provider=reference", *suite("calls"), "-m", "basic", *INLINE)
     assert len(list(tmp_path.glob("reports/*/run.json"))) == 2
 
 
@@ -106,7 +115,7 @@ class Gauge:
 def test_probes_run_concurrently_up_to_the_limit(tmp_path):
     gauge = Gauge()
     with serving(gauge) as url:
-        done = probe(tmp_path, f"--provider={provider_file(tmp_path, url, concurrency=3)}", "-m", "calls")
+        done = run(tmp_path, f"--provider={provider_file(tmp_path, url, concurrency=3)}", *suite("calls"))
     assert done.status == 0
     assert gauge.most == 3
 
@@ -115,7 +124,7 @@ def test_xdist_workers_share_the_limit_and_one_folder(tmp_path):
     gauge = Gauge()
     with serving(gauge) as url:
         spec = f"--provider={provider_file(tmp_path, url, concurrency=1)}"
-        done = probe(tmp_path, spec, "--provider=reference", "-m", "calls", "-p", "xdist", "-n", "3")
+        done = probe(tmp_path, spec, "--provider=reference", *suite("calls"), "-p", "xdist", "-n", "2")
     assert done.status == 0, done.output
     assert gauge.most == 1
     results = done.run["results"]

@@ -10,6 +10,13 @@ import pytest
 from protoprobe.cli import main
 from support.running import Finished
 
+INLINE = ("--capture=no", "--import-mode=importlib", "--assert=plain", "-p", "no:faulthandler")
+
+
+def suite(*areas):
+    """Arguments that collect only these areas of the built-in suite."""
+    return ["--pyargs", *(f"protoprobe.probes.test_{area}" for area in areas)]
+
 
 def command(cwd, *arguments, out="out"):
     """`protoprobe ARGUMENTS…` in `cwd`."""
@@ -31,5 +38,4 @@ def command(cwd, *arguments, out="out"):
 
 def run(cwd, *arguments, out="out"):
     """`protoprobe run`, with the run in `cwd/out`."""
-    quiet = ("--capture=no", "--import-mode=importlib", "--assert=plain", "-p", "no:faulthandler")
-    return command(cwd, "run", f"--probe-out={out}", *quiet, *arguments, out=out)
+    return command(cwd, "run", f"--probe-out={out}", *INLINE, *arguments, out=out)
