@@ -100,7 +100,7 @@ def test_lone_sighting_where_a_random_baseline_saw_nothing_is_listed_but_does_no
 
 def test_probes_that_only_one_side_ran():
     assert decide({A: "pass"}, {}) == (0, {("unverified", "not run"): [A]})
-    assert decide({}, {A: "r"})[0] == 1
+    assert decide({}, {A: "r"}) == (1, {("fault", "r"): [A]})
 
 
 @pytest.mark.parametrize("side", [0, 1])

@@ -49,7 +49,10 @@ class Standard:
         before, probes = self.before.get(result.probe), [result.probe]
         for rule, finding in self.open_faults(result).items():
             is_new = self.has_baseline and rule not in self.known_rules
-            if is_new and not (before and before.verdict in UNVERIFIED):
+            if is_new and not before:
+                message = f"the baseline did not run this probe: {finding.message}"
+                yield Change(kind=Kind.FAULT, subject=rule, message=message, probes=probes)
+            elif is_new and before and before.verdict not in UNVERIFIED:
                 yield Change(kind=Kind.REGRESSION, subject=rule, message=finding.message, probes=probes)
             elif self.policy.requires(result):
                 yield Change(kind=Kind.REQUIRED, subject=rule, message=finding.message, probes=probes)
