@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint matrix docs
+.PHONY: demo test lint matrix docs bench
 
 demo: $(READY)
 	$(BIN)/pytest --provider=reference -q
@@ -16,6 +16,9 @@ matrix: $(READY)
 docs: $(READY)
 	{ sed '/^| rule /,$$d' docs/rules.md; $(BIN)/protoprobe list rules --markdown; } > docs/rules.new
 	mv docs/rules.new docs/rules.md
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

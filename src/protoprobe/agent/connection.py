@@ -86,6 +86,7 @@ def connect(
     concurrency: int | None = None,
 ) -> Client:
     """A client for NAME, NAME:MODEL, a .toml path or a base URL, as `--provider` reads them."""
+    __tracebackhide__ = True  # pytest would print `spec`, which may hold a key.
     overrides = Overrides(model=model, dialect=dialect, timeout=timeout, concurrency=concurrency)
     return Client(resolve(spec, overrides))
 

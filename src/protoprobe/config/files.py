@@ -15,6 +15,8 @@ from protoprobe.core.placeholders import PLACEHOLDER
 from protoprobe.core.suggest import did_you_mean
 from protoprobe.dialects import DEFAULT_DIALECT, dialect_named
 
+__tracebackhide__ = True  # pytest would print the settings, which may hold a key.
+
 _FIELDS = {*Provider.__struct_fields__} - {"simulated", "behaviours"}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 

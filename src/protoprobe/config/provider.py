@@ -32,6 +32,9 @@ class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     simulated: bool = False
     behaviours: str = ""
 
+    def __repr__(self) -> str:
+        return f"Provider({self.name!r})"  # The URL and the headers may hold keys.
+
 
 def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""

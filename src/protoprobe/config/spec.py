@@ -11,8 +11,11 @@ from msgspec.structs import asdict, replace
 from protoprobe.config.files import build_provider, load_provider, provider_files
 from protoprobe.config.provider import Provider
 from protoprobe.core.errors import UsageError
+from protoprobe.core.placeholders import masked_path
 from protoprobe.core.suggest import did_you_mean
 from protoprobe.dialects import DEFAULT_DIALECT, dialect_named
+
+__tracebackhide__ = True  # pytest would print a SPEC, which may hold a key.
 
 REFERENCE = "reference"
 URL_KEY_VARIABLE = "PROTOPROBE_API_KEY"
@@ -70,7 +73,7 @@ def _from_url(url: str, dialect: str | None) -> Provider:
     except ValueError:
         raise UsageError("--provider: the URL's host or port is malformed") from None
     return Provider(
-        name=parts.netloc.rpartition("@")[2] + parts.path.rstrip("/"),
+        name=parts.netloc.rpartition("@")[2] + masked_path(parts.path.rstrip("/")),
         url=parts.geturl(),
         dialect=dialect or DEFAULT_DIALECT,
         key_env=URL_KEY_VARIABLE,

@@ -49,7 +49,7 @@ class Exchange:
     @property
     def was_refused(self) -> bool:
         """Turned away over what the request said. A 501 says "not implemented", which is a refusal too."""
-        return (400 <= self.status < 500 or self.status == 501) and not self.was_denied
+        return (400 <= self.status < 500 or self.status == 501) and not (self.was_denied or self.mishap)
 
     @property
     def content_type(self) -> str:

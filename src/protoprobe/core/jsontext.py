@@ -1,5 +1,6 @@
 """JSON as RFC 8259 has it, which is stricter than Python's default."""
 
+import gc
 import json
 from typing import Any, NoReturn
 
@@ -7,6 +8,10 @@ import msgspec
 
 Json = Any
 JsonObject = dict[str, Any]
+
+# Well short of Python's own limit, so that whatever `loads` returns can be walked by recursion.
+DEEPEST = 200
+_TOO_DEEP = f"nested too deeply: over {DEEPEST} levels"
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -20,13 +25,33 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 def loads(text: str) -> Json:
     """Parse `text`, or raise ValueError."""
     try:
-        return msgspec.json.decode(text)
-    except (ValueError, RecursionError):
-        pass  # It also refuses lone surrogates and 1e999, which are JSON, and its errors give no line.
-    try:
-        return _DECODER.decode(text)
+        try:
+            value = msgspec.json.decode(text)
+        except ValueError:
+            # It also refuses lone surrogates and 1e999, which are JSON, and its errors give no line.
+            value = _DECODER.decode(text)
     except RecursionError:
-        raise ValueError("nested too deeply") from None
+        raise ValueError(_TOO_DEEP) from None
+    if len(text) > 2 * DEEPEST and _is_too_deep(value):
+        raise ValueError(_TOO_DEEP)
+    return value
+
+
+def _is_too_deep(value: Json) -> bool:
+    level = [value]
+    for _ in range(DEEPEST + 1):
+        level = gc.get_referents(*level)  # The members of every list and object, at C's speed.
+        if not level:
+            return False
+    return True
+
+
+def why_not_an_object(text: str) -> str:
+    try:
+        loads(text)
+    except ValueError as error:
+        return str(error)[:100]
+    return "JSON of another type"
 
 
 def dumps(value: Json) -> str:

@@ -19,10 +19,10 @@ class Violation:
 
 def violations(value: Json, schema: Schema) -> list[Violation] | None:
     """How `value` breaks `schema`, or None when the schema cannot be applied."""
-    from protoprobe.core.validators import validator_for  # Slow to import, and plain text needs none.
+    from protoprobe.core.validators import errors_in  # Slow to import, and plain text needs none.
 
     try:
-        errors = list(validator_for(dumps(schema)).iter_errors(value))
+        errors = errors_in(value, dumps(schema))
     except Exception:  # A malformed schema makes jsonschema raise nearly anything.
         return None
     return [Violation(str(error.validator), error.json_path, error.message) for error in errors]

@@ -53,6 +53,8 @@ class Dialect:
     other_key_headers: tuple[tuple[str, str], ...] = ()  # Also sent, unless the provider names its own.
     headers: Mapping[str, str] = field(default_factory=dict)
     signing: Signing | None = None
+    # For a binary stream. Given its bytes before and after an edit in place, mends the checksums.
+    reseal: Callable[[bytes, bytes], bytes] | None = None
     # Given the token-limit field, gives the path below the base URL and the body, or raises Inexpressible.
     write_request: Callable[[Request, str], tuple[str, JsonObject]]
     models_path: str | None = None

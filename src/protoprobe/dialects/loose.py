@@ -16,7 +16,8 @@ def as_text(value: Json) -> str:
 
 
 def as_int(value: Json) -> int | None:
-    return value if type(value) is int else None
+    """One of more than 64 bits is no count or index, and Python refuses to print the largest."""
+    return value if type(value) is int and value.bit_length() < 64 else None
 
 
 def as_bool(value: Json) -> bool | None:

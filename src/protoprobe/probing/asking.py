@@ -140,4 +140,6 @@ class Asker:
 
 def looks_like_a_crash(seen: Reading) -> bool:
     exchange = seen.exchange
-    return exchange.mishap is Mishap.DROPPED or (exchange.status >= 500 and not exchange.was_refused)
+    if exchange.mishap:
+        return exchange.mishap is Mishap.DROPPED
+    return exchange.status >= 500 and not exchange.was_refused

@@ -6,18 +6,13 @@ from urllib.parse import quote, unquote, urlsplit
 
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.jsontext import dump_bytes, loads
+from protoprobe.core.placeholders import DUMMY_KEY, KEY_SHAPE, MASK, SECRET_NAME
 
-MASK = "***"
-
-_SECRET_NAME = re.compile("auth|key|token|secret|passw|cookie|sig|credential|session|^code$", re.IGNORECASE)
 # Any header may carry a key, so a request keeps only the values that are needed to send it again.
 _HARMLESS_HEADER = re.compile(r"accept|content-type|[a-z-]+-(?:version|beta)")
 _HEADER_NAME = re.compile(r"[a-z0-9_-]+")
 _TRANSFER_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
-_KEY_SHAPE = re.compile(r"\b(?:sk-|gsk_|xai-|hf_|AIza)[\w-]{16,}")
 _LONGEST_SETTING = 19  # A query value such as 2025-04-01-preview. Anything longer may be a key.
-# Local servers take dummy keys such as "x" or "anything"; masking those in a body would corrupt the answer.
-_DUMMY = re.compile(r".{0,7}|[A-Za-z]{8,15}|\d{8,15}|\$\{\w+\}")
 
 
 def mask_keys(exchange: Exchange) -> Exchange:
@@ -28,22 +23,22 @@ def mask_keys(exchange: Exchange) -> Exchange:
     url, url_keys = mask_url(exchange.url)
     keys, shown = set(url_keys), {}
     for name, value in exchange.request_headers.items():
-        if _SECRET_NAME.search(name):
+        if SECRET_NAME.search(name):
             scheme, _, key = value.strip().rpartition(" ")
             keys.add(key)
             shown[name] = f"{scheme} {MASK}" if scheme.lower() in ("bearer", "basic") else MASK
         elif _HARMLESS_HEADER.fullmatch(name) and "$" not in value:
             shown[name] = value
         else:
-            keys.update(_KEY_SHAPE.findall(value))
+            keys.update(KEY_SHAPE.findall(value))
     exchange.url = url
     exchange.request_headers = {name: value for name, value in shown.items() if _HEADER_NAME.fullmatch(name)}
     exchange.headers = {
-        name: MASK if _SECRET_NAME.search(name) and "ratelimit" not in name else value
+        name: MASK if SECRET_NAME.search(name) and "ratelimit" not in name else value
         for name, value in exchange.headers.items()
         if name not in _TRANSFER_HEADERS
     }
-    for key in sorted((key for key in keys if not _DUMMY.fullmatch(key)), key=len, reverse=True):
+    for key in sorted((key for key in keys if not DUMMY_KEY.fullmatch(key)), key=len, reverse=True):
         for form in {key, quote(key, safe="", errors="replace"), key.replace("/", "\\/")}:
             _mask_echoes(exchange, form)
     return exchange
@@ -55,13 +50,13 @@ def mask_url(url: str) -> tuple[str, tuple[str, ...]]:
     parts = urlsplit(url)
     login, _, host = parts.netloc.rpartition("@")
     user, _, password = login.partition(":")
-    keys, pairs = [password or user, *_KEY_SHAPE.findall(parts.path)], []
+    keys, pairs = [password or user, *KEY_SHAPE.findall(parts.path)], []
     for name, equals, value in (pair.partition("=") for pair in parts.query.split("&")):
-        if value and (_SECRET_NAME.search(unquote(name)) or len(value) > _LONGEST_SETTING):
+        if value and (SECRET_NAME.search(unquote(name)) or len(value) > _LONGEST_SETTING):
             keys.append(value)
             value = MASK
         pairs.append(name + equals + value)
-    masked = _KEY_SHAPE.sub(MASK, parts._replace(netloc=host, query="&".join(pairs), fragment="").geturl())
+    masked = KEY_SHAPE.sub(MASK, parts._replace(netloc=host, query="&".join(pairs), fragment="").geturl())
     return masked.replace("${", "$%7B"), (*keys, *map(unquote, keys))
 
 

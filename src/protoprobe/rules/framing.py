@@ -2,7 +2,7 @@
 
 import re
 
-from protoprobe.core.jsontext import dumps, excerpt
+from protoprobe.core.jsontext import dumps, excerpt, why_not_an_object
 from protoprobe.core.reading import Reading
 from protoprobe.core.rule import Evidence, On, rule
 
@@ -17,7 +17,9 @@ def body_is_json(seen: Reading) -> Evidence | None:
         return Evidence("no events", "at least one")
     for event in seen.body.events:
         if event.value is None:
-            return Evidence(excerpt(event.data), "a JSON object", event.number)
+            return Evidence(
+                f"{excerpt(event.data)} ({why_not_an_object(event.data)})", "a JSON object", event.number
+            )
     return None
 
 

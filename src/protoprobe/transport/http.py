@@ -2,26 +2,37 @@
 
 import math
 import secrets
-import ssl
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing, nullcontext
+from functools import lru_cache
 from itertools import count
 
 import httpx
 
 from protoprobe.config.provider import Provider
 from protoprobe.core.exchange import Exchange, Mishap
-from protoprobe.core.jsontext import Json, dump_bytes
+from protoprobe.core.jsontext import Json, dump_bytes, is_json, loads
+from protoprobe.dialects import dialect_named
+from protoprobe.transport.body import ACCEPTED_ENCODINGS, BadBody, Download
 from protoprobe.transport.credentials import Credentials, join_url
-from protoprobe.transport.line import Line, watch
-from protoprobe.transport.retry import retry_delay
+from protoprobe.transport.line import Line, Lines
+from protoprobe.transport.retry import LONGEST_SHUT_OUT, retry_delay
+from protoprobe.transport.route import Route
+from protoprobe.transport.throttle import Throttle
 
-LARGEST_BODY = 16 * 2**20
+__tracebackhide__ = True  # pytest would print these frames' variables.
+
 CONNECT_SECONDS = 5.0
+MOST_TRIES = 30
+# A kept-alive connection that drops sooner than this was closed before the request got there.
+STALE_SECONDS = 0.5
 
+_OWN_HEADERS = {"accept": "*/*", "accept-encoding": ACCEPTED_ENCODINGS, "user-agent": "protoprobe"}
 _UNRECORDED_HEADERS = ("set-cookie", "content-encoding", "content-length", "transfer-encoding")
+_CANNOT_CONNECT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL, UnicodeError)
+_STOPPED = "the run was stopped"
 
 Recorder = Callable[[Exchange], None]
 Slot = Callable[[], AbstractContextManager[object]]
@@ -32,38 +43,35 @@ class Transport:
 
     def __init__(self, provider: Provider, record: Recorder | None = None, slot: Slot | None = None) -> None:
         self._provider = provider
-        self._credentials = Credentials(provider)
+        self._credentials = credentials = Credentials(provider)
+        may_use_proxy = not (provider.simulated or credentials.must_stay_local)
+        self._route = Route(credentials.base_url, may_use_proxy=may_use_proxy)
         self._record = record
-        semaphore = threading.Semaphore(provider.concurrency)
-        self._slot = slot or (lambda: semaphore)
-        self._resume_at = 0.0
+        self._slot: Slot = slot or nullcontext
         self._stopped = threading.Event()
-        self._local = threading.local()
-        self._lines: list[Line] = []
-        # Loading the CA bundle takes longer than a local request, and plain HTTP has no use for it.
-        is_secure = self._credentials.base_url.startswith("https")
-        self._tls = httpx.create_ssl_context() if is_secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        threading.Thread(target=watch, args=(self._lines, self._stopped), daemon=True).start()
+        self._throttle = Throttle(provider.concurrency, self._stopped)
+        self._lines = Lines(self._route.open, self._stopped)
+        self._parse_url = lru_cache(64)(httpx.URL)
 
     def send(
         self, path: str, body: Json, *, retries: int | None = None, timeout: float = math.inf
     ) -> Exchange:
         """POST `body`, or GET when it is None. Every attempt is recorded and the last is returned."""
-        provider = self._provider
+        provider, throttle = self._provider, self._throttle
         retries = provider.retries if retries is None else retries
-        for retried in count():
-            with self._slot():
-                self._stopped.wait(self._resume_at - time.monotonic())
-                exchange = self._attempt(path, body, min(timeout, provider.timeout))
-                delay = retry_delay(exchange, retried, retries=retries, backoff=provider.backoff)
-                if delay and exchange.status == 429:
-                    self._resume_at = max(
-                        self._resume_at, time.monotonic() + delay
-                    )  # Every thread slows down.
+        timeout = min(timeout, provider.timeout)
+        retried, was_stale, answers = 0, False, throttle.answers
+        for tries in count(1):
+            with throttle, self._slot():
+                exchange, was_stale = self._attempt(path, body, timeout, fresh=was_stale)
+                if exchange.status == 429 and answers != throttle.answers:
+                    retried, answers = 0, throttle.answers  # Others get through, so its turn will come.
+                delay = 0.0 if was_stale else self._pace(exchange, retried, retries)
             if self._record and body is not None and exchange.mishap is not Mishap.STOPPED:
                 self._record(exchange)
-            if delay is None:
+            if delay is None or tries == MOST_TRIES:
                 break
+            retried += not was_stale
             self._stopped.wait(delay)
         return exchange
 
@@ -73,85 +81,104 @@ class Transport:
 
     def close(self) -> None:
         self.stop()
-        for line in self._lines:
-            line.cut()
-            line.client.close()
+        self._lines.close()
 
-    def _attempt(self, path: str, body: Json, timeout: float) -> Exchange:
-        credentials = self._credentials
+    def _pace(self, exchange: Exchange, retried: int, retries: int) -> float | None:
+        """Seconds to wait before the next try, or None. A 429 holds up the other requests too."""
+        delay = retry_delay(exchange, retried, retries=retries, backoff=self._provider.backoff)
+        if exchange.status == 429:
+            delay = None if self._throttle.seconds_shut_out > LONGEST_SHUT_OUT else delay
+            self._throttle.slow_down(delay or 0)
+        elif exchange.status:
+            self._throttle.speed_up()
+        return delay
+
+    def _attempt(self, path: str, body: Json, timeout: float, *, fresh: bool) -> tuple[Exchange, bool]:
+        """The exchange, and whether it was lost to a connection that the server had already closed."""
         exchange = Exchange(
             id=secrets.token_hex(6),
             dialect=self._provider.dialect,
             provider=self._provider.name,
             method="GET" if body is None else "POST",
-            url=join_url(credentials.shown_base_url, path),
-            request_headers=credentials.shown_headers,
+            url=join_url(self._credentials.shown_base_url, path),
+            request_headers=self._credentials.shown_headers,
             request_body=body,
         )
         if self._stopped.is_set():
-            return _with_mishap(exchange, Mishap.STOPPED, "the run was stopped")
-        line, chunks, started = self._line(), list[bytes](), time.monotonic()
-        line.deadline = started + timeout
+            return _with_mishap(exchange, Mishap.STOPPED, _STOPPED), False
+        content, started = b"" if body is None else dump_bytes(body), time.monotonic()
+        line = self._lines.take(started + timeout, fresh=fresh)
         try:
-            self._fetch(line, join_url(credentials.base_url, path), exchange, chunks, timeout)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
-            _with_mishap(exchange, Mishap.CONNECT, f"cannot connect to {credentials.shown_base_url}: {error}")
-        except httpx.HTTPError as error:
-            _with_mishap(exchange, Mishap.DROPPED, f"the connection failed: {error or type(error).__name__}")
+            self._fetch(line, path, content, exchange, timeout)
+            was_reused = line.was_reused
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt from None  # Without httpx's frames, which hold the key.
         finally:
-            line.deadline = math.inf
+            self._lines.give_back(line)
         seconds = time.monotonic() - started
         # A cut socket can look like a body's natural end, so the clock decides, not the exception.
         if self._stopped.is_set():
-            _with_mishap(exchange, Mishap.STOPPED, "the run was stopped")
-        elif seconds >= timeout and exchange.mishap is not Mishap.CONNECT:
+            _with_mishap(exchange, Mishap.STOPPED, _STOPPED)
+        elif seconds >= timeout and exchange.mishap not in (Mishap.CONNECT, Mishap.TOO_LARGE):
             _with_mishap(
                 exchange, Mishap.DEADLINE, f"no complete response within the deadline of {timeout:g} s"
             )
         exchange.seconds = round(seconds, 4)
-        exchange.body = credentials.redact_bytes(b"".join(chunks))
-        exchange.mishap_detail = credentials.redact(exchange.mishap_detail)
-        return exchange
+        if self._credentials.redactor:
+            self._redact(exchange, content)
+        was_unheard = exchange.mishap is Mishap.DROPPED and not exchange.status
+        return exchange, was_unheard and was_reused and seconds < STALE_SECONDS
 
-    def _fetch(self, line: Line, url: str, exchange: Exchange, chunks: list[bytes], timeout: float) -> None:
-        content = None if exchange.request_body is None else dump_bytes(exchange.request_body)
-        with line.client.stream(
-            exchange.method,
-            url,
-            headers=self._credentials.headers_for(exchange.method, url, content or b""),
-            content=content,
-            timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
-            extensions={"trace": line.trace},
-        ) as response:
-            exchange.status = response.status_code
-            exchange.headers = {
-                name: self._credentials.redact(value)
-                for name, value in response.headers.items()
-                if name not in _UNRECORDED_HEADERS
-            }
-            size, heard_at = 0, None
-            for chunk in response.iter_bytes():
-                now = time.monotonic()
-                exchange.longest_silence = max(
-                    exchange.longest_silence or 0, round(now - (heard_at or now), 3)
-                )
-                size, heard_at = size + len(chunk), now
-                if size > LARGEST_BODY:
-                    del chunks[1:]
-                    _with_mishap(
-                        exchange, Mishap.TOO_LARGE, f"the body is larger than {LARGEST_BODY >> 20} MiB"
-                    )
-                    return
-                chunks.append(chunk)
+    def _fetch(self, line: Line, path: str, content: bytes, exchange: Exchange, timeout: float) -> None:
+        download, encoding = Download(), ""
+        try:
+            request = self._request(line, exchange.method, path, content, timeout)
+            with closing(line.http.handle_request(request)) as response:
+                exchange.status = response.status_code
+                headers = dict(response.headers.items())
+                encoding = headers.get("content-encoding", "")
+                exchange.headers = {name: v for name, v in headers.items() if name not in _UNRECORDED_HEADERS}
+                download.receive(response.iter_raw())
+        except _CANNOT_CONNECT as error:
+            place = self._credentials.shown_base_url + self._route.via
+            _with_mishap(exchange, Mishap.CONNECT, f"cannot connect to {place}: {error}")
+        except httpx.HTTPError as error:
+            cause = str(error) or type(error).__name__
+            _with_mishap(exchange, Mishap.DROPPED, f"the connection{self._route.via} failed: {cause[:300]}")
+        except BadBody as error:
+            _with_mishap(exchange, error.mishap, str(error))
+        try:
+            download.decode(encoding)
+        except BadBody as error:
+            _with_mishap(exchange, exchange.mishap or error.mishap, exchange.mishap_detail or str(error))
+            if error.mishap is not Mishap.TOO_LARGE:
+                download.data.clear()  # A key could not be found in it.
+        exchange.body, exchange.longest_silence = bytes(download.data), download.longest_silence
 
-    def _line(self) -> Line:
-        # A client for each thread: httpx's shared pool slows down under concurrency.
-        line: Line | None = getattr(self._local, "line", None)
-        if line is None:
-            client = httpx.Client(verify=self._tls, trust_env=not self._provider.simulated)
-            line = self._local.line = Line(client)
-            self._lines.append(line)
-        return line
+    def _request(self, line: Line, method: str, path: str, content: bytes, timeout: float) -> httpx.Request:
+        url = join_url(self._credentials.base_url, path)
+        timeouts = {"connect": min(timeout, CONNECT_SECONDS), "read": timeout, "write": timeout}
+        return httpx.Request(
+            method,
+            self._parse_url(url),
+            headers=_OWN_HEADERS | self._credentials.headers_for(method, url, content),
+            content=content or None,
+            extensions={"trace": line.trace, "timeout": timeouts},
+        )
+
+    def _redact(self, exchange: Exchange, content: bytes) -> None:
+        redactor, is_error = self._credentials.redactor, not exchange.succeeded
+        reseal = dialect_named(exchange.dialect).reseal if not is_error else None
+        body = redactor.body(exchange.body, is_error=is_error, in_place=bool(reseal))
+        exchange.body = reseal(exchange.body, body) if reseal and body != exchange.body else body
+        exchange.headers = {
+            redactor.text(name): redactor.text(value, is_error=is_error)
+            for name, value in exchange.headers.items()
+        }
+        exchange.mishap_detail = redactor.text(exchange.mishap_detail)
+        # A user's own request, taken from a log, may quote the key.
+        if (sent := redactor.whole(content)) != content:
+            exchange.request_body = loads(sent.decode()) if is_json(sent.decode()) else None
 
 
 def _with_mishap(exchange: Exchange, mishap: Mishap, detail: str) -> Exchange:

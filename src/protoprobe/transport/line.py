@@ -1,4 +1,4 @@
-"""One thread's connection, which another thread can cut.
+"""Connections that another thread can cut.
 
 httpx's timeouts are per read, so a server that drips bytes never meets them. A watchdog shuts the socket
 instead, which also ends a blocked read at once when the run is stopped.
@@ -8,6 +8,7 @@ import math
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -18,27 +19,70 @@ _WATCH_SECONDS = 0.05
 
 
 class Line:
-    def __init__(self, client: httpx.Client) -> None:
-        self.client = client
+    """One connection, for one request at a time: httpx's shared pool slows down under concurrency."""
+
+    def __init__(self, http: httpx.HTTPTransport, stopped: threading.Event) -> None:
+        self.http = http
         self.deadline = math.inf
+        self.is_fresh = False  # Whether the request in hand opened the connection.
+        self._stopped = stopped
         self._socket: socket.socket | None = None
 
     def trace(self, event: str, info: dict[str, Any]) -> None:
         if event.endswith(_CONNECTED):
-            self._socket = info["return_value"].get_extra_info("socket")
+            self._socket, self.is_fresh = info["return_value"].get_extra_info("socket"), True
+            if self._stopped.is_set():  # The watchdog has left by now.
+                self.cut()
+
+    @property
+    def was_reused(self) -> bool:
+        return self._socket is not None and not self.is_fresh
 
     def cut(self) -> None:
         if self._socket:
             with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
+                # A TLS socket's own method drops the encryption first, under a thread that may be writing.
+                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
 
 
-def watch(lines: list[Line], stopped: threading.Event) -> None:
-    """Cut each line that outlives its deadline, and every line once `stopped` is set."""
-    while not stopped.wait(_WATCH_SECONDS):
-        now = time.monotonic()
-        for line in lines:
-            if line.deadline <= now:
-                line.cut()
-    for line in lines:
-        line.cut()
+class Lines:
+    """As many lines as there have been requests at one time."""
+
+    def __init__(self, connect: Callable[[], httpx.HTTPTransport], stopped: threading.Event) -> None:
+        self._connect, self._stopped = connect, stopped
+        self._all: list[Line] = []
+        self._idle: list[Line] = []
+        self._lock = threading.Lock()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def take(self, deadline: float, *, fresh: bool = False) -> Line:
+        with self._lock:
+            if not self._idle:
+                self._idle.append(Line(self._connect(), self._stopped))
+                self._all.append(self._idle[0])
+            line = self._idle.pop()
+            line.deadline, line.is_fresh = deadline, False
+        if fresh:
+            line.http.close()  # It connects again when it is next used.
+        return line
+
+    def give_back(self, line: Line) -> None:
+        with self._lock:
+            line.deadline = math.inf
+            self._idle.append(line)
+
+    def close(self) -> None:
+        for line in self._all:
+            line.cut()
+            line.http.close()
+
+    def _watch(self) -> None:
+        """Cut each line that outlives its deadline, and every line once the run is stopped."""
+        while not self._stopped.wait(_WATCH_SECONDS):
+            with self._lock:
+                now = time.monotonic()
+                for line in self._all:
+                    if line.deadline <= now:
+                        line.cut()
+        for line in self._all:
+            line.cut()

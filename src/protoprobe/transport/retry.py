@@ -11,6 +11,8 @@ LONGEST_WAIT = 60.0
 LONGEST_BACKOFF = 8.0
 # Being told to slow down is no sign of an outage, so it earns more patience.
 EXTRA_RATE_LIMIT_RETRIES = 8
+# After this long with nothing but 429s, the quota is taken to be spent.
+LONGEST_SHUT_OUT = 90.0
 
 
 def retry_delay(exchange: Exchange, retried: int, *, retries: int, backoff: float) -> float | None:
@@ -20,9 +22,13 @@ def retry_delay(exchange: Exchange, retried: int, *, retries: int, backoff: floa
     if retried >= retries or not _is_transient(exchange):
         return None
     asked = asked_delay(exchange)
+    own = min(backoff * 2.0**retried, LONGEST_BACKOFF) * random.uniform(0.75, 1)
     if asked is None:
-        return min(backoff * 2.0**retried, LONGEST_BACKOFF) * random.uniform(0.75, 1)
-    return asked if asked <= LONGEST_WAIT else None
+        return own
+    if asked > LONGEST_WAIT:
+        return None
+    # A wait that has twice proved too short would only use up the tries.
+    return asked if retried < 2 else max(asked, own)
 
 
 def asked_delay(exchange: Exchange) -> float | None:
@@ -31,7 +37,7 @@ def asked_delay(exchange: Exchange) -> float | None:
         return max(0.0, float(exchange.headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
         return max(0.0, float(exchange.headers["retry-after"]))
-    with suppress(KeyError, ValueError, OverflowError):
+    with suppress(KeyError, ValueError, OverflowError, OSError):
         return max(0.0, parsedate_to_datetime(exchange.headers["retry-after"]).timestamp() - time.time())
     return None
 

@@ -23,6 +23,7 @@ DIALECT = Dialect(
     require_packages=aws.require_botocore,
     token_limit_fields=("maxTokens",),
     signing=aws.SIGNING,
+    reseal=eventstream.reseal,
     write_request=request_writer.write,
     read_request=request_reader.read,
     read_body=eventstream.read_body,

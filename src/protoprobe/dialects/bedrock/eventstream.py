@@ -82,3 +82,16 @@ def _event(number: int, headers: JsonObject, payload: bytes) -> Event:
 def message_of(error: JsonObject) -> str:
     """AWS spells the key both ways."""
     return as_text(error.get("message")) or as_text(error.get("Message"))
+
+
+def reseal(original: bytes, edited: bytes) -> bytes:
+    """`edited`, whose payloads differ in place, with each checksum just as right or wrong as it was."""
+    sealed, start = bytearray(edited), 0
+    while (
+        _PRELUDE_AND_CHECKSUMS <= (size := int.from_bytes(original[start : start + 4])) <= len(edited) - start
+    ):
+        end = start + size - 4
+        change = crc32(original[start:end]) ^ crc32(edited[start:end])
+        sealed[end : end + 4] = (int.from_bytes(original[end : end + 4]) ^ change).to_bytes(4)
+        start += size
+    return bytes(sealed)
