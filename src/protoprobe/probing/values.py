@@ -2,7 +2,7 @@
 
 from protoprobe.core.jsontext import Json, JsonObject, dumps, excerpt, same_json
 from protoprobe.core.reply import Reply
-from protoprobe.core.request import Tool
+from protoprobe.core.request import Call, Tool
 from protoprobe.probing.outcomes import Inconclusive, Unsupported
 from protoprobe.probing.prober import Prober, usable_calls
 from protoprobe.probing.scenarios import Scenario
@@ -21,7 +21,9 @@ def carry(provider: Prober, arguments: JsonObject, *, nullable: bool = False, le
     copy = next(provider.replies(copying, length=length))
     if _brings(copy, arguments) or provider.has_failed:
         return
-    changed = next((call.raw for call in usable_calls(copy) if copy.finished), None)
+    changed = next(
+        (call.raw for call in usable_calls(copy) if copy.finished and _is_near(call, arguments)), None
+    )
     try:
         _, reply = provider.elicit(
             dictation(arguments, schema_for(arguments, pinned=True, nullable=nullable), strict=True),
@@ -84,3 +86,13 @@ TRIVIAL = closed_object({"value": {"type": "string"}})
 
 def _brings(reply: Reply, arguments: JsonObject) -> bool:
     return reply.finished and any(same_json(call.arguments, arguments) for call in usable_calls(reply))
+
+
+def _is_near(call: Call, arguments: JsonObject) -> bool:
+    """A server changes values. Other keys, or a structure where a scalar was asked for, come from the model."""
+    got = call.arguments or {}
+    is_invented = any(
+        isinstance(v, dict) and not isinstance(arguments.get(key), dict) for key, v in got.items()
+    )
+    is_wrapped = any(v == [arguments.get(key)] for key, v in got.items())
+    return got.keys() == arguments.keys() and not (is_invented or is_wrapped)
