@@ -6,6 +6,7 @@ from protoprobe.core.findings import Finding, Level
 from protoprobe.gate.statistics import describe_rate
 from protoprobe.report.advice import advice_for
 from protoprobe.report.marks import Tone, tone_of
+from protoprobe.report.tables import clients
 from protoprobe.runs.conclusion import Fault, counted, faults
 from protoprobe.runs.decision import Change, Decision, Kind
 from protoprobe.runs.model import Result
@@ -58,6 +59,7 @@ def facts_of(finding: Finding, results: list[Result]) -> dict[str, str]:
         "Expected": finding.expected,
         "How often": rate.trials and f"{describe_rate(rate)} of the trials, with its 95% interval.",
         "Breaks": finding.breaks,
+        **clients.facts(finding, results[0]),
         "What to do": advice_for(finding.rule),
     }
     return {name: fact for name, fact in facts.items() if fact}

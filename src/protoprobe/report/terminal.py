@@ -8,7 +8,7 @@ from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Level, Verdict
 from protoprobe.core.terminal import printable
 from protoprobe.gate.statistics import describe_rate
-from protoprobe.report.tables import workload
+from protoprobe.report.tables import clients, workload
 from protoprobe.runs.conclusion import conclude, counted, faults
 from protoprobe.runs.curl import curl_line
 from protoprobe.runs.decision import Decision, Drift, Gate, Kind, RateChange
@@ -125,7 +125,7 @@ def _provider_lines(run: Run, provider: ProviderInfo) -> Iterator[str]:
     if run.repeat > 1 and not (decision and decision.rates):
         for name, rate in totals(result.rates for result in results).items():
             yield f"  {'rate':<7} {name}: {describe_rate(rate)}"
-    yield from (f"  {line}" for line in workload.lines(results))
+    yield from (f"  {line}" for line in (*workload.lines(results), *clients.lines(provider)))
     if run.replay_of:
         yield f"  replayed from {run.replay_of}; no request was sent"
     elif provider.input_tokens or provider.output_tokens:

@@ -91,7 +91,7 @@ def anthropic_delta_holds_a_string(seen: Reading) -> Evidence | None:
 
 
 @anthropic_rule(
-    "error", breaks="Clients that track one open block put pieces in the wrong one, or lose a call."
+    "warning", breaks="The SDK copes, but clients that track one open block put pieces in the wrong one."
 )
 def anthropic_blocks_do_not_overlap(seen: Reading) -> Evidence | None:
     """Each block stops before the next one starts."""

@@ -23,9 +23,20 @@ from protoprobe.dialects.typed_events import type_of
 def responses_final_output_is_complete(seen: Reading) -> Evidence | None:
     """A completed stream's terminal event repeats the items that were streamed."""
     wire: Wire = seen.wire
-    if wire.terminal and seen.reply.finished and (lost := wire.lost_type):
+    if wire.terminal and seen.reply.finished and (lost := wire.lost_type) and not _can_be_rebuilt(wire):
         received = shown(as_object(wire.response), "output")
         return Evidence(received, f"each {lost} item that was streamed", wire.number)
+    return None
+
+
+@responses_rule("warning", breaks="The SDK rebuilds it from the done items; other clients crash on it.")
+def responses_final_output_is_not_null(seen: Reading) -> Evidence | None:
+    """A completed stream's terminal event has an `output`, not null or none."""
+    wire: Wire = seen.wire
+    if wire.terminal and seen.reply.finished and wire.items and _can_be_rebuilt(wire):
+        return Evidence(
+            shown(as_object(wire.response), "output"), "the items that were streamed", wire.number
+        )
     return None
 
 
@@ -117,6 +128,10 @@ def responses_terminal_event_comes_last(seen: Reading) -> Evidence | None:
     return next(
         (Evidence(f"{e['type']} after the terminal event", "no more output", n) for n, e in late), None
     )
+
+
+def _can_be_rebuilt(wire: Wire) -> bool:
+    return as_object(wire.response).get("output") is None and all(item.done for item in wire.items)
 
 
 def _pairs(wire: Wire, kind: str) -> Iterator[tuple[Item, JsonObject]]:

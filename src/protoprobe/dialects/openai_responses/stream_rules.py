@@ -156,7 +156,7 @@ def responses_delta_is_a_string(seen: Reading) -> Evidence | None:
     return None
 
 
-@responses_rule("error", breaks="Clients cannot tie the arguments or the text to their item.")
+@responses_rule("warning", breaks="The SDK goes by the index, but clients that go by the id lose the piece.")
 def responses_event_names_its_item(seen: Reading) -> Evidence | None:
     """Each event of an item that has an `id` carries that id, and not the `call_id` or nothing."""
     for item, number, event in _item_events(seen):
@@ -181,7 +181,9 @@ def responses_item_id_is_stable(seen: Reading) -> Evidence | None:
     return None
 
 
-@responses_rule("error", breaks="Clients that run a call when its item is done never run it.")
+@responses_rule(
+    "warning", breaks="The SDK copes, but clients that run a call when its item is done never run it."
+)
 def responses_item_is_done(seen: Reading) -> Evidence | None:
     """In a completed response, each announced item has its `response.output_item.done`."""
     # An item announced twice is done once, and has a rule of its own.

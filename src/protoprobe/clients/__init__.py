@@ -1,0 +1,1 @@
+"""Feeding recorded responses to real client libraries. Only a worker process imports those libraries."""
