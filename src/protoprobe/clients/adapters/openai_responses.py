@@ -17,8 +17,7 @@ _responses = openai_sdk.client_on(_playback).responses
 
 
 def read(case: Case) -> Answer:
-    _playback.case = case
-    response, flaws = _stream(case) if case.stream else (_responses.create(model=MODEL, input=PROMPT), {})
+    response, flaws = _create(case)
     calls = [item for item in response.output if item.type == "function_call"]
     for item in response.output:
         if item.type == "message" and item.role != "assistant":
@@ -44,8 +43,11 @@ def signals(error: Exception) -> list[Signal]:
     return openai_sdk.signals(error)
 
 
-def _stream(case: Case) -> tuple[Any, dict[str, str]]:
+def _create(case: Case) -> tuple[Any, dict[str, str]]:
     """The final response, and how it differs from what a caller that watches the events saw."""
+    _playback.case = case
+    if not case.stream:
+        return _responses.create(model=MODEL, input=PROMPT), {}
     tools = [
         FunctionToolParam(type="function", name=name, parameters=None, strict=strict)
         for name, strict in case.tools.items()
