@@ -6,20 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from random import Random
 
-from protoprobe.fuzzing.case import MODES, Case
+from protoprobe.fuzzing.case import MODES, NEIGHBOURS, Case
 from protoprobe.fuzzing.causes import Cause, Causes
 from protoprobe.fuzzing.drawing import examples
 from protoprobe.fuzzing.investigation import RESERVE, Investigation
 from protoprobe.fuzzing.nodes import PINNED, holding
 from protoprobe.fuzzing.sender import REFUSED, Outcome, Sender, Spent
 from protoprobe.fuzzing.strategies import cases
-from protoprobe.runs.rates import Rate
 
 # The most of the budget that may go on side questions: why a request is refused, and whether a failure that
 # comes and goes has a steady one behind it.
 SIDE_SHARE = 0.2
 RECHECKS = 3
-GIVE_UP_AFTER = 60  # Generated cases in a row that could show nothing.
+GIVE_UP_AFTER = 40  # Generated cases in a row that drew no whole value.
 
 
 class Campaign:
@@ -45,7 +44,7 @@ class Campaign:
                 outcome = self._send(case)
                 self._count(outcome)
                 self._examine(outcome)
-                barren = 0 if outcome.is_useful else barren + 1
+                barren = 0 if outcome.is_exercised else barren + 1
                 if barren >= GIVE_UP_AFTER:
                     return
 
@@ -75,11 +74,10 @@ class Campaign:
         for symptom in outcome.symptoms:
             if self.causes.explains(outcome.case, symptom):
                 continue
-            suspect, before = self.causes.might_explain(outcome.case, symptom), self._sender.spent
+            suspect, before = self.causes.unsteady(outcome, symptom), self._sender.spent
             is_refusal = symptom == REFUSED
             has_room = self._side_spending[is_refusal] < SIDE_SHARE * self._sender.budget
             if suspect and not (has_room and self._recurs(outcome.case, symptom)):
-                suspect.met += Rate() if suspect.covers(outcome.case) else Rate(1, 1)
                 suspect.widen(Cause.seen_in(outcome, symptom))
             elif has_room or not is_refusal:
                 self._investigate(outcome, symptom)
@@ -103,5 +101,7 @@ def _openings(forms: list[Case]) -> Iterator[Case]:
     for mode in filter(strictest.__contains__, MODES):
         case = replace(strictest[mode], schema=holding(PINNED))
         if mode != "output":
-            yield replace(case, wording="unrelated", neighbours=("plain",) * (mode == "named"))
+            yield replace(case, wording="unrelated")
+        if mode == "named":
+            yield replace(case, wording="unrelated", neighbours=NEIGHBOURS[:1])
         yield from (case, replace(case, stream=True))

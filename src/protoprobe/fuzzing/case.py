@@ -12,6 +12,7 @@ from protoprobe.dialects.subsets import subset_for
 from protoprobe.fuzzing.nodes import Node, holding, is_within, schema_of, traits_of
 from protoprobe.fuzzing.pools import DESCRIPTIONS, TEXTS, TOOL_NAMES, Pool
 from protoprobe.fuzzing.wishes import Stance, wished
+from protoprobe.probing.preflight import GREETING
 
 Mode = Literal["required", "named", "output"]
 MODES: tuple[Mode, ...] = ("required", "named", "output")
@@ -43,7 +44,7 @@ class Turn:
     def traits(self) -> set[str]:
         traits = {"history", *TEXTS.traits("history text", self.text)}
         if self.kind != "calls":
-            return traits | (set() if self.kind == "chat" else {f"{self.kind} message"})
+            return traits | (set() if self.kind == "chat" else {"system message", f"{self.kind} message"})
         signs = {
             "earlier call": True,
             "earlier parallel calls": self.count > 1,
@@ -161,14 +162,14 @@ class Case:
         if self._calls_itself(turn):
             name, arguments = self.name, wished(self.schema, "agrees")
         ids = (f"{turn.id}{2 * position + number}" for number in range(turn.count))
-        calls = [Call.from_value(id, name, arguments) for id in ids]
+        calls = tuple(Call.from_value(id, name, arguments) for id in ids)
         results = (Result.of(c, turn.text, is_error=turn.is_error, as_parts=turn.as_parts) for c in calls)
         return [Assistant(turn.preamble, calls), *results]
 
     def _prompt(self) -> str:
         other = next((tool.name for tool in self._other_tools() if self.mode != "output"), None)
         if self.wording == "unrelated":
-            prompt = f"Call {other}." if other else "Say hello."
+            prompt = f"Call {other} for the word cat." if other else GREETING
         else:
             value = wished(self.schema, "agrees" if self.wording == "two calls" else self.wording)
             values = " and ".join(f"{_spelt(name)} = {dumps(each)}" for name, each in value.items())

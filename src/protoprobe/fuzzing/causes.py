@@ -58,6 +58,12 @@ class Cause:
             return self.traits & {CUT, "streamed"} <= case.traits
         return case.mode in self.modes and self.traits <= case.traits
 
+    def resembles(self, outcome: Outcome, symptom: str) -> bool:
+        if symptom not in self.symptoms:
+            return False
+        rules = {finding.rule for finding in self.example.symptoms.values()}
+        return outcome.case.mode in self.modes or outcome.symptoms[symptom].rule in rules
+
     def widen(self, other: "Cause") -> None:
         self.traits &= other.traits
         self.modes |= other.modes
@@ -74,8 +80,9 @@ class Causes:
     def explains(self, case: Case, symptom: str) -> bool:
         return any(symptom in c.symptoms and c.covers(case) and not c.is_occasional for c in self._all)
 
-    def might_explain(self, case: Case, symptom: str) -> Cause | None:
-        return next((c for c in self._all if symptom in c.symptoms and (c.is_rare or c.covers(case))), None)
+    def unsteady(self, outcome: Outcome, symptom: str) -> Cause | None:
+        """A cause that comes and goes, of which this may be one more sighting."""
+        return next((c for c in self._all if not c.is_steady and c.resembles(outcome, symptom)), None)
 
     def admitted(self, case: Case) -> float:
         """The chance with which to send `case`."""
@@ -83,7 +90,7 @@ class Causes:
 
     def count(self, outcome: Outcome) -> None:
         for cause in self._all:
-            if cause.covers(outcome.case):
+            if cause.is_rare or cause.covers(outcome.case):
                 has_shown = bool(cause.symptoms & outcome.symptoms.keys())
                 cause.met += Rate(int(has_shown), 1)
                 cause.spoiled += has_shown and not outcome.is_useful
@@ -103,5 +110,6 @@ def _are_one(old: Cause, new: Cause) -> bool:
         is_same_trigger = old.traits == new.traits and old.modes & new.modes
         return bool(is_same_trigger) and not old.traits <= {"strict", "streamed"}
     if not (old.is_steady or new.is_steady):
-        return old.is_rare or new.is_rare or old.traits <= new.traits or new.traits <= old.traits
+        # Chance steers the shrinking of these, so their traits do not tell them apart.
+        return old.resembles(new.example, new.symptom)
     return new.is_steady and new.covers(old.example.case)

@@ -68,13 +68,13 @@ def _bug_report(
         "Found by": f"protoprobe {run.version}, seed {measures['seed']}",
     }
     blocks = [
-        f"# {prose(first.rule.replace('_', ' ').capitalize())}: broken with {prose(discovery.trigger)}",
+        f"# Requirement not met: {prose(first.requirement)}",
         "\n".join(f"- {name}: {value}" for name, value in facts.items() if value),
         "## What goes wrong",
     ]
     for finding in discovery.findings:
         lines = {
-            "Requirement": prose(finding.requirement),
+            "Requirement": f"{prose(finding.requirement)} ({code(finding.rule)})",
             "Expected": code(finding.expected),
             "Received": code(finding.received),
             "Effect": prose(finding.breaks),

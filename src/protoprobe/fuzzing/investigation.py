@@ -3,18 +3,20 @@
 Hypothesis's shrinker is not used. It takes hundreds of calls, and here each is paid for.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from protoprobe.fuzzing.case import MODES, Case
 from protoprobe.fuzzing.causes import Cause, Causes
 from protoprobe.fuzzing.nodes import PINNED, Node
-from protoprobe.fuzzing.sender import MISFIT, REFUSED, Outcome, Sender, Spent
+from protoprobe.fuzzing.sender import MISFIT, NO_CALL, REFUSED, Outcome, Sender, Spent
 from protoprobe.fuzzing.simplifying import simpler_cases
 from protoprobe.runs.rates import Rate
 
 CONFIRMATIONS = 3
-RESENDS_FOR_A_RATE = 8
+TRIES_TO_SEE_AGAIN = 4
+RESENDS_FOR_A_RATE = 6
 TRIES_WHEN_FLAKY = 3
 MOST_FOR_SHRINKING = 70
 # Kept back for the confirmations. After a crash, each comes with a health check.
@@ -34,29 +36,33 @@ class Investigation:
 
     def run(self) -> None:
         with suppress(Spent):
-            self._resend(1)
-            if self.cause.is_rare:
-                return
+            while not self.cause.resent.hits:
+                if self.cause.resent.trials == TRIES_TO_SEE_AGAIN:
+                    return
+                self._resend()
             self._tries = 1 if self.cause.is_steady else TRIES_WHEN_FLAKY
             with suppress(Spent):
                 self._shrink()
-            self._resend(1 if self._symptom == REFUSED else CONFIRMATIONS)
+            is_in_doubt = self._tries > 1 or self._known.unsteady(self.cause.example, self._symptom)
+            self._confirm(
+                RESENDS_FOR_A_RATE if is_in_doubt else 1 if self._symptom == REFUSED else CONFIRMATIONS
+            )
             if not self.cause.is_rare:
                 self._try_other_leaves()
                 self._try_other_modes()
 
-    def _resend(self, times: int) -> None:
+    def _resend(self) -> set[str]:
+        again = set(self._sender.send(self.cause.example.case).symptoms)
+        self.cause.resent += Rate(int(self._symptom in again), 1)
+        return again
+
+    def _confirm(self, times: int) -> None:
         cause = self.cause
-        # What else is wrong with the example belongs to this cause, if it comes back whenever this does.
+        # What else is wrong with the example belongs to this cause, if that comes back every time too.
         beside = {s for s in cause.example.symptoms if not self._known.explains(cause.example.case, s)}
-        while cause.resent.trials < (
-            times if cause.resent.hits == cause.resent.trials else RESENDS_FOR_A_RATE
-        ):
-            again = self._sender.send(cause.example.case).symptoms.keys()
-            cause.resent += Rate(int(self._symptom in again), 1)
-            if self._symptom in again:
-                beside &= again
-        if times > 1 and cause.is_steady:
+        while cause.resent.trials < (RESENDS_FOR_A_RATE if cause.resent.misses.hits else times):
+            beside &= self._resend()
+        if self._symptom != REFUSED and cause.is_steady:
             cause.symptoms |= beside - {REFUSED}
 
     def _shrink(self) -> None:
@@ -64,7 +70,7 @@ class Investigation:
         needed: list[frozenset[str]] = []  # Without all of any one of these, the failure went away.
         while True:
             current, doubtful = cause.example.case, list[Case]()
-            queue = [case for case in simpler_cases(current) if case != current]
+            queue = [case for case in self._steps_from(current) if case != current]
             for candidate in queue:
                 lost = current.traits - candidate.traits
                 # A step like one that has failed is put off, as later steps may spare it altogether.
@@ -81,6 +87,17 @@ class Investigation:
             else:
                 cause.is_minimal = True
                 return
+
+    def _steps_from(self, case: Case) -> Iterator[Case]:
+        if self.cause.is_pervasive:  # Only the wording is left to change, and that is not worth paying for.
+            yield replace(case, strict=False)
+            return
+        if self._symptom == NO_CALL:
+            # Where the choice is simply ignored, shrinking would only find out what puts the model off.
+            yield Case(case.mode, wording="unrelated")
+            yield replace(case, wording="unrelated")
+        keeps_wording = self._symptom == NO_CALL and case.wording == "unrelated"
+        yield from (replace(c, wording=case.wording) if keeps_wording else c for c in simpler_cases(case))
 
     def _adopt(self, outcome: Outcome) -> None:
         cause = self.cause
@@ -103,16 +120,19 @@ class Investigation:
 
     def _try_other_modes(self) -> None:
         cause = self.cause
-        case, rule = cause.example.case, cause.example.symptoms[self._symptom].rule
+        case, shown = cause.example.case, cause.example.symptoms
+        rules = {shown[symptom].rule for symptom in cause.symptoms}
         for mode in MODES:
             outcome = mode != case.mode and self._showing(replace(case, mode=mode, strict=case.is_strict))
             # Ignoring `strict` and ignoring output schemas are two faults. Ignoring a keyword in both is one.
-            if outcome and (not cause.is_pervasive or outcome.symptoms[self._symptom].rule == rule):
+            if outcome and (
+                not cause.is_pervasive or rules & {each.rule for each in outcome.symptoms.values()}
+            ):
                 cause.modes.add(mode)
 
     def _showing(self, case: Case) -> Outcome | None:
         """An outcome of `case` with the symptom. A known cause must not draw the search to itself."""
-        if self._known.explains(case, self._symptom):
+        if self._known.explains(case, self._symptom) or (self._symptom == MISFIT and not case.is_strict):
             return None
         key = self._sender.key(case)
         if key not in self._tried:

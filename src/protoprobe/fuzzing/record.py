@@ -13,6 +13,7 @@ from protoprobe.runs.rates import Rate
 
 AREA = "fuzz"
 FOLDER = "fuzz"
+FEW = 6
 _KEY = "cause "
 
 Measures = Mapping[str, float | str]
@@ -33,7 +34,13 @@ class Discovery(Struct, kw_only=True):
 
     @property
     def trigger(self) -> str:
-        return f"{', '.join(self.needs) or 'any request'} ({', '.join(self.modes)})"
+        # Until a request is shrunk, a list of its traits would blame the innocent ones too.
+        needs = (
+            ", ".join(self.needs)
+            if self.is_minimal or 0 < len(self.needs) <= FEW
+            else "something not yet isolated"
+        )
+        return f"{needs or 'any request'} ({', '.join(self.modes)})"
 
     @property
     def recurrence(self) -> str:
@@ -66,9 +73,9 @@ def campaigns(run: Run) -> Iterator[tuple[ProviderInfo, Measures]]:
 
 def discoveries(run: Run) -> list[tuple[ProviderInfo, Measures, Discovery]]:
     """Each once, however many repeats found it."""
-    found: dict[tuple[str, str, str], tuple[ProviderInfo, Measures, Discovery]] = {}
+    found: dict[tuple[str, ...], tuple[ProviderInfo, Measures, Discovery]] = {}
     for provider, measures in campaigns(run):
         for text in (str(value) for name, value in measures.items() if name.startswith(_KEY)):
             each = msgspec.json.decode(text, type=Discovery)
-            found.setdefault((provider.name, each.findings[0].rule, each.trigger), (provider, measures, each))
+            found.setdefault((provider.name, each.findings[0].rule, *each.needs), (provider, measures, each))
     return list(found.values())

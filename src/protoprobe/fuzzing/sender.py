@@ -27,12 +27,13 @@ HEALTH_RETRIES = 6  # A local server that has crashed takes a while to load its 
 
 REFUSED = "refused"
 CRASH = "request_does_not_crash_the_server"
+NO_CALL = "required_choice_makes_a_call"
 MISFIT = "strict_arguments_fit_the_schema"
 # The same symptom, as the rules name it in another mode.
 _SYMPTOMS = {
     "strict_output_fits_the_schema": MISFIT,
     "json_output_is_json": "arguments_are_json",
-    "named_choice_calls_that_tool": "required_choice_makes_a_call",
+    "named_choice_calls_that_tool": NO_CALL,
 }
 
 

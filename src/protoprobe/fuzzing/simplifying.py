@@ -25,6 +25,7 @@ def simpler_cases(case: Case) -> Iterator[Case]:
     bare = _reset(case, *_SETTINGS)
     yield replace(bare, schema=_PLAIN.schema)
     yield bare
+    yield _reset(case, "limit")
     yield from _cut_elsewhere(case) if case.limit else ()
     yield replace(case, schema=_PLAIN.schema)
     yield _reset(case, *(name for name in _SETTINGS if name not in _USUAL))
@@ -45,6 +46,7 @@ def simpler_cases(case: Case) -> Iterator[Case]:
         yield from (replace(case, description=text) for text in pools.DESCRIPTIONS.simpler(case.description))
     yield replace(case, mode="required", strict=case.is_strict)
     yield _reset(case, "strict")
+    yield _reset(case, "mode", "strict") if case.mode == "output" else case
     # With nothing to hold it to the schema, a model that is told to fight it writes some other shape.
     yield replace(case, strict=False, wording="agrees") if case.strict else case
 
@@ -64,6 +66,7 @@ def _simpler_turns(turn: Turn) -> Iterator[Turn]:
     yield Turn()
     yield Turn(turn.kind)
     yield Turn(text=turn.text)
+    yield replace(turn, kind="system") if turn.kind == "developer" else turn
     yield from (_reset(turn, name) for name in _TURN_FLAGS)
     yield replace(turn, preamble="One moment.") if turn.preamble == "" else turn
     yield from (replace(turn, text=text) for text in pools.TEXTS.simpler(turn.text))
@@ -73,7 +76,9 @@ def _simpler_turns(turn: Turn) -> Iterator[Turn]:
 def _simpler_nodes(node: Node) -> Iterator[Node]:
     place: dict[str, Any] = {"name": node.name, "optional": node.optional}
     yield Node(**place)
-    yield from (replace(child, **place) for child in node.children)
+    for child in node.children:
+        yield replace(child, optional=node.optional) if node.kind == "object" else replace(child, **place)
+    yield from (replace(child, **place) for child in node.children if child.name not in pools.PLAIN_NAMES)
     yield from _fewer_children(node)
     yield _reset(node, *_NODE_FLAGS)
     annotations = {keyword: node.keywords[keyword] for keyword in ANNOTATIONS if keyword in node.keywords}
@@ -121,7 +126,10 @@ def _simpler_children(node: Node) -> Iterator[Node]:
     taken = {child.name for child in node.children}
     free = next(name for name in pools.PLAIN_NAMES if name not in taken)
     for position, child in enumerate(node.children):
-        options = list(_simpler_nodes(child))
+        options = [
+            replace(each, name=child.name) if each.name in taken or each.name in pools.PLAIN_NAMES else each
+            for each in _simpler_nodes(child)
+        ]
         if node.kind == "object" and child.name not in pools.PLAIN_NAMES:
             names = [name for name in pools.PROPERTY_NAMES.simpler(child.name) if name not in taken]
             options[1:1] = [replace(child, name=free)]

@@ -56,7 +56,7 @@ class _Drawer:
 
     def _turn(self) -> Turn:
         turn = Turn(
-            self._pick(("calls",) * 6 + ("chat", "system", "system", "developer")),  # type: ignore[arg-type]
+            self._pick(("calls",) * 6 + ("chat", "system", "system", "developer")),
             self._awkward(pools.TEXTS, 55),
         )
         if turn.kind != "calls":

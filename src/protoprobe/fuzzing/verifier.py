@@ -71,11 +71,13 @@ def _discovery(cause: Cause, provider: Prober) -> Discovery:
     return Discovery(
         id=digest(scenario).hex()[:8],
         findings=[_weighed(shown[symptom], cause, provider) for symptom in symptoms],
-        needs=sorted(cause.traits - ({"strict"} if cause.modes == {"output"} else set())),
+        needs=[]
+        if cause.is_rare
+        else sorted(cause.traits - ({"strict"} if cause.modes == {"output"} else set())),
         modes=[_MODE_NAMES[mode] for mode in MODES if mode in cause.modes],
         resent=cause.resent,
         met=cause.met,
-        is_minimal=cause.is_minimal,
+        is_minimal=cause.is_minimal and not cause.is_rare,
         is_refusal=cause.symptom == REFUSED,
         scenario=scenario,
     )

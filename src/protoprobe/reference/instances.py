@@ -43,6 +43,8 @@ def _problem(schema_text: str) -> str | None:
     try:
         check_schema(schema)
         for _, part in subschemas(schema):
+            if not _is_local(part.get("$ref", "#")):
+                return f"the $ref {part['$ref']} is not a pointer into this schema"
             instance(part, schema)
     except UsageError as error:
         return str(error)
@@ -57,13 +59,17 @@ def resolved(schema: Json, root: JsonObject) -> JsonObject:
         if not isinstance(schema, dict):
             return {}
         if "$ref" in schema:
-            target = referent(str(schema["$ref"]), root)
+            target = referent(schema["$ref"], root) if _is_local(schema["$ref"]) else {}
             schema = _merged(target, _without(schema, "$ref"))
         elif "allOf" in schema:
             schema = _merged(*(resolved(part, root) for part in schema["allOf"]), _without(schema, "allOf"))
         else:
             return schema
     return {}
+
+
+def _is_local(reference: Json) -> bool:
+    return isinstance(reference, str) and (reference == "#" or reference.startswith("#/"))
 
 
 def _merged(*schemas: Json) -> JsonObject:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 from protoprobe.core.jsontext import JsonObject
 from protoprobe.core.metaschema import subschemas
@@ -41,7 +42,8 @@ def nullable_enum_in_array_unenforced(request: Request, serve: Serve) -> Reply:
         return serve(request)
     schema: JsonObject = json.loads(json.dumps(request.output.schema))
     for steps, part in list(subschemas(schema)):
-        if "items" in steps and None in part.get("enum", []):
+        is_in_array = any(step == "items" and before != "properties" for before, step in pairwise(steps))
+        if is_in_array and None in part.get("enum", []):
             del part["enum"]
     return serve(replace(request, output=replace(request.output, schema=schema)))
 

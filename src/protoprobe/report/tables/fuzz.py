@@ -20,7 +20,7 @@ def tables(run: Run) -> list[Table]:
     )
     faults = Table(
         "Found by fuzzing",
-        "One row for each cause. Each has a scenario (.json), a curl line (.sh) and a bug report (.md).",
+        "One row for each cause. Its files are a scenario, a curl line and a bug report.",
         ["provider", "rule", "needs", "came back in", "shrunk", "files"],
         [],
     )
