@@ -23,6 +23,7 @@ NAME = "anthropic"
 FAULTS = own_behaviours(NAME)
 # What else is then true of the reply.
 CONSEQUENCES = {
+    "anthropic-input-sent-as-text": {"arguments_fit_the_schema", "calls_are_not_duplicates"},
     "anthropic-end-turn-with-tool-use": {"anthropic_forced_call_is_reported"},
     "anthropic-tool-input-deltas-dropped": {"arguments_fit_the_schema", "calls_are_not_duplicates"},
     "stream-aborts-without-terminal-event": {"arguments_are_json"},

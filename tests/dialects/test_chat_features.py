@@ -115,7 +115,10 @@ def test_a_filter_that_runs_behind_the_stream():
 )
 def test_a_refusal_that_reports_a_bad_generation(fields, finish):
     seen = judge(recorded("openai-chat", {}, {"error": {"message": "no"} | fields}, 400))
-    assert (seen.reply.finish, rules_of(seen)) == (finish, set())
+    assert (seen.reply.finish, rules_of(seen)) == (
+        finish,
+        {"failed_generation_is_not_a_bad_request"} if finish else set(),
+    )
 
 
 @pytest.mark.parametrize(("stop", "rules"), [(["}"], set()), ([], {"json_output_is_json"})])

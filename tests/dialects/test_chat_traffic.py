@@ -27,7 +27,9 @@ TRUE_ERRORS = {
     # A strict tool gets {} though it has a required property.
     "6d44ad3e1717": {"strict_arguments_fit_the_schema"},
     # A call is required, and text comes.
-    "74ed577ee7bd fd753d65fe77 535be8b0ba86 ecde9ab89611 d09fe6e61030": {"required_choice_makes_a_call"},
+    "74ed577ee7bd fd753d65fe77 ecde9ab89611 d09fe6e61030": {"required_choice_makes_a_call"},
+    # The required call comes as JSON in the text.
+    "535be8b0ba86": {"forced_call_is_parsed"},
     # The finish reason is tool_calls, and the required call is left in the reasoning.
     "6e8d0113c830": {"finish_for_calls_has_a_call", "required_choice_makes_a_call"},
     # The stream ends with no finish reason.
@@ -39,6 +41,8 @@ TRUE_ERRORS = {
     "97dd7c0c272d 2403f5a9fd48 1a812b35f2c6 59697a40db4b": {"failure_has_an_error_status"},
     # The stream is [DONE] and nothing else.
     "d53defcacb70": {"body_is_json"},
+    # Pieces of content are lists, and the SDK makes "44" of the text "144".
+    "32d9dbbaf251": {"chat_content_pieces_are_text"},
     # The call's index is -1.
     "98f572da01da": {"chat_call_indexes_count_from_zero"},
     # The model's analysis channel is in the text.
@@ -56,7 +60,7 @@ SDK_IS_MISLED = {
     "chat_call_id_is_sent_once",
     "chat_call_indexes_count_from_zero",
     "chat_chunk_object_is_right",
-    "chat_content_is_text",
+    "chat_content_pieces_are_text",
 }
 
 

@@ -182,7 +182,7 @@ def test_events_of_hosted_tools_are_passed_over():
         ),
         (
             [*item_events(0, CALL), {"type": "response.completed", "response": response(output=None)}],
-            "responses_final_output_is_complete",
+            "responses_final_output_is_not_null",
         ),
         (
             [*item_events(0, CALL, CALL["arguments"], opening={"arguments": "{}"}), completed(CALL)],
@@ -228,3 +228,14 @@ def test_error_after_the_start_keeps_the_protocol(failure):
 def test_side_route_is_not_judged_as_a_reply(route):
     exchange = recorded(NAME, None, {"object": "other"})
     assert rules_of(judge(replace(exchange, url=f"{exchange.url}/{route}"))) == set()
+
+
+def test_parallel_calls_with_no_index_and_no_item_id_are_told_apart_by_call_id():
+    calls = [
+        {key: v for key, v in CALL.items() if key != "id"} | {"call_id": id} for id in ("call_a", "call_b")
+    ]
+    added = [{"type": "response.output_item.added", "item": call} for call in calls]
+    done = [{"type": "response.output_item.done", "item": call} for call in calls]
+    seen = judged(stream(*added, *done, completed(*calls)))
+    assert rules_without_usage(seen) == {"responses_event_has_its_index"}
+    assert [call.id for call in seen.reply.tool_calls] == ["call_a", "call_b"]

@@ -38,6 +38,7 @@ class Traits:
     finish_marks_calls: bool = True
     stream_content_type: str = "text/event-stream"
     stream_is_binary: bool = False
+    spare_last_event: str = ""  # The name of a closing event that the official SDK can do without.
 
 
 @dataclass(slots=True)

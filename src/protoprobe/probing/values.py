@@ -24,11 +24,14 @@ def carry(provider: Prober, arguments: JsonObject, *, nullable: bool = False, le
     changed = next(
         (call.raw for call in usable_calls(copy) if copy.finished and _is_near(call, arguments)), None
     )
+    pinned = dictation(arguments, schema_for(arguments, pinned=True, nullable=nullable), strict=True)
     try:
-        _, reply = provider.elicit(
-            dictation(arguments, schema_for(arguments, pinned=True, nullable=nullable), strict=True),
-            length=length,
-        )
+        # A grammar that mangles escapes makes llama.cpp b6191 abort in a stream, and the run would be lost.
+        if "\\" in dumps(arguments):
+            provider.elicit(pinned, length=length, stream=False)
+        if provider.has_failed:
+            return
+        _, reply = provider.elicit(pinned, length=length)
     except Unsupported:
         plain = dictation(_PLAIN_WORDS, schema_for(_PLAIN_WORDS))
         if changed and _brings(next(provider.replies(plain)), _PLAIN_WORDS):

@@ -1,16 +1,28 @@
 """The guarantees that a tool choice and the parallel switch give."""
 
+import re
+
 from protoprobe.core.jsontext import excerpt
 from protoprobe.core.reading import Reading
 from protoprobe.core.request import Tool
 from protoprobe.core.rule import Evidence, rule
 from protoprobe.rules.calls import finished_calls
 
+_NAME_FIELD = re.compile(r'{\s*"name"\s*:\s*"([^"]{1,128})"')
+
 
 @rule("error", breaks="An agent that counts on a call gets prose.")
 def required_choice_makes_a_call(seen: Reading) -> Evidence | None:
     """When a call is required, a finished reply has at least one."""
-    return _no_call(seen, "a tool call") if seen.request.tool_choice == "required" else None
+    is_required = seen.request.tool_choice == "required" and not _wrote_a_call(seen)
+    return _no_call(seen, "a tool call") if is_required else None
+
+
+@rule("error", breaks="The choice was honoured, but the tool never runs and users see raw call syntax.")
+def forced_call_is_parsed(seen: Reading) -> Evidence | None:
+    """A call that the model was made to write is returned as a call, not as text."""
+    is_required = seen.request.tool_choice == "required"
+    return _no_call(seen, "a structured call") if is_required and _wrote_a_call(seen) else None
 
 
 @rule("error", breaks="The agent runs the wrong tool, or none; extraction through a forced tool fails.")
@@ -52,3 +64,8 @@ def _no_call(seen: Reading, expected: str) -> Evidence | None:
     ):
         return Evidence(f"no call, and the text {excerpt(reply.text)}", expected)
     return None
+
+
+def _wrote_a_call(seen: Reading) -> bool:
+    named = _NAME_FIELD.findall(seen.reply.text)
+    return any(seen.request.tool(name) for name in named)

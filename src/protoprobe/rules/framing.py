@@ -66,7 +66,7 @@ def content_type_fits_the_body(seen: Reading) -> Evidence | None:
 @rule("error", breaks="Clients drop that event without a word.")
 def last_event_is_closed(seen: Reading) -> Evidence | None:
     """The last event of a stream ends with a blank line."""
-    if seen.body.last_event_is_open:
+    if seen.body.last_event_is_open and seen.body.events[-1].name != seen.traits.spare_last_event:
         return Evidence("an event with no blank line after it", "a blank line", seen.body.events[-1].number)
     return None
 

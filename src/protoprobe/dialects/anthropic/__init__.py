@@ -17,7 +17,7 @@ _SIDE_ROUTE = re.compile(r"/v1/messages/.|/v1/(?:models|files)\b|/count-tokens:"
 
 DIALECT = Dialect(
     name=reply.NAME,
-    traits=Traits(),
+    traits=Traits(spare_last_event="message_stop"),
     recognises=lambda path: bool(_ROUTE.search(path)),
     is_side_route=lambda path: bool(_SIDE_ROUTE.search(path)) and not _ROUTE.search(path),
     token_limit_fields=("max_tokens",),

@@ -165,6 +165,8 @@ def anthropic_stop_reason_is_stable(seen: Reading) -> Evidence | None:
 @anthropic_rule("warning", breaks="Clients that wait for it report a broken connection.")
 def anthropic_stream_ends_with_a_stop(seen: Reading) -> Evidence | None:
     """A stream that gives a stop reason ends with `message_stop`."""
+    if seen.body.last_event_is_open and (last := seen.body.events[-1]).name == "message_stop":
+        return Evidence("message_stop with no blank line after it", "a blank line", last.number)
     if seen.body.streamed and seen.reply.finish and not seen.wire.typed("message_stop"):
         return Evidence("no message_stop", "message_stop", seen.body.events[-1].number)
     return None

@@ -3,9 +3,17 @@
 from protoprobe.core.reading import Traits
 from protoprobe.dialects.base import Dialect
 from protoprobe.dialects.framing import frame_event, read_json_or_events
-from protoprobe.dialects.openai_chat import envelope_rules, extra_rules, reply, request, serve, stream_rules
+from protoprobe.dialects.openai_chat import (
+    client_rules,
+    envelope_rules,
+    extra_rules,
+    reply,
+    request,
+    serve,
+    stream_rules,
+)
 
-__all__ = ["DIALECT", "envelope_rules", "extra_rules", "stream_rules"]
+__all__ = ["DIALECT", "client_rules", "envelope_rules", "extra_rules", "stream_rules"]
 
 DIALECT = Dialect(
     name=reply.NAME,

@@ -1,5 +1,6 @@
 """Faults in a Chat stream that each take their own path through the SDK's stream helper."""
 
+from copy import deepcopy
 from typing import TYPE_CHECKING
 
 from protoprobe.core.behaviour import Stage
@@ -13,6 +14,7 @@ from protoprobe.dialects.openai_chat.drafts import (
     chunk_with,
     chunks,
     fault,
+    finish_position,
     streamed_calls,
 )
 
@@ -33,7 +35,7 @@ def stream_index_null(_: Request, draft: Draft) -> None:
         delta["index"] = None
 
 
-@fault("chat_call_delta_has_an_index")
+@fault("chat_call_index_is_a_number")
 def stream_index_as_string(_: Request, draft: Draft) -> None:
     """Call deltas have their index in quotes."""
     for delta in call_deltas(draft):
@@ -100,6 +102,13 @@ def stream_error_without_error_key(_: Request, draft: Draft) -> None:
             {"object": "error", "message": "the upstream went away", "code": 500},
             DONE,
         ]
+
+
+@fault("chat_finish_reason_is_sent_once")
+def stream_finish_reason_repeated(_: Request, draft: Draft) -> None:
+    """The chunk with the finish reason comes twice."""
+    for position in [finish_position(draft)] if draft.streamed else ():
+        draft.events.insert(position, deepcopy(draft.events[position]))
 
 
 @fault("chat_usage_comes_once_and_last")

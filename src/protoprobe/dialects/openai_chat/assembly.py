@@ -56,7 +56,7 @@ def group_calls(deltas: list[tuple[int, JsonObject]]) -> list[StreamedCall]:
     latest: dict[int | None, StreamedCall] = {}
     for number, delta in deltas:
         for entry in as_objects(delta.get("tool_calls")):
-            index, id = as_int(entry.get("index")), as_text(entry.get("id"))
+            index, id = _index_of(entry), as_text(entry.get("id"))
             call = latest.get(index)
             is_named = bool(as_object(entry.get("function")).get("name"))
             if call is None or (is_named and id and call.id and id != call.id):
@@ -65,6 +65,12 @@ def group_calls(deltas: list[tuple[int, JsonObject]]) -> list[StreamedCall]:
             call.id = call.id or id
             call.add(number, entry)
     return sorted(calls, key=lambda call: call.index or 0)
+
+
+def _index_of(entry: JsonObject) -> int | None:
+    """Like the SDK, we take digits in quotes for a number."""
+    index = entry.get("index")
+    return int(index) if type(index) is str and index.isdecimal() and len(index) < 10 else as_int(index)
 
 
 def join_message(deltas: list[tuple[int, JsonObject]], calls: list[StreamedCall]) -> JsonObject:
@@ -105,12 +111,17 @@ def _as_parts(value: Json) -> list[Json]:
 
 
 def _join_parts(parts: list[Json]) -> list[Json]:
-    joined: list[Json] = []
+    runs: list[list[Json]] = []
     for part in parts:
-        last = as_object(joined[-1]) if joined else {}
-        if "index" in as_object(part) and all(part.get(key) == last.get(key) for key in ("index", "type")):
-            grown = {key: as_text(last.get(key)) + as_text(part[key]) for key in _GROWING_KEYS if key in part}
-            joined[-1] = last | part | grown
+        last = as_object(runs[-1][-1]) if runs else {}
+        if last and "index" in as_object(part) and all(part.get(k) == last.get(k) for k in ("index", "type")):
+            runs[-1].append(part)
         else:
-            joined.append(part)
-    return joined
+            runs.append([part])
+    return [_join_run(run) if len(run) > 1 else run[0] for run in runs]
+
+
+def _join_run(parts: list[JsonObject]) -> JsonObject:
+    joined = {key: value for part in parts for key, value in part.items()}
+    growing = (key for key in _GROWING_KEYS if any(key in part for part in parts[1:]))
+    return joined | {key: "".join(as_text(part.get(key)) for part in parts) for key in growing}

@@ -46,7 +46,7 @@ def choice_index_wrong(_: Request, draft: Draft) -> None:
         choice["index"] = number
 
 
-@fault("chat_content_is_text")
+@fault("chat_content_pieces_are_text")
 def content_as_array(_: Request, draft: Draft) -> None:
     """Content is a list of parts."""
     for message in messages(draft):

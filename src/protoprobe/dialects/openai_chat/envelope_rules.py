@@ -80,9 +80,9 @@ def chat_role_is_assistant(seen: Reading) -> Evidence | None:
 
 @chat_rule("warning", breaks="Code that treats content as a string fails.")
 def chat_content_is_text(seen: Reading) -> Evidence | None:
-    """`content` is a string or null."""
+    """In a whole reply, `content` is a string or null."""
     content = seen.wire.message.get("content")
-    if content is None or type(content) is str:
+    if content is None or type(content) is str or seen.body.streamed:
         return None
     return Evidence(f"content: {excerpt(content)}", "a string or null")
 

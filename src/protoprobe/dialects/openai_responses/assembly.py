@@ -80,14 +80,16 @@ def group_items(events: list[Numbered]) -> list[Item]:
         if kind not in ITEM_TYPES or (kind == ADDED and not body):
             continue
         index, id = as_int(event.get("output_index")), id_in(event)
+        # With neither an index nor an item id, only the call's id is left to go by.
+        key = id or (as_text(body.get("call_id")) if index is None else "")
         item = by_index.get(index)
-        if not item or item.id != id:
-            item = by_id.get(id) or item
+        if not item or item.id != id or index is None:
+            item = by_id.get(key) or item
         if not item and index is None and items:
             item = items[-1]
         if not item or kind == ADDED:
             item = by_index[index] = Item(index, id, added=body if kind == ADDED else None)
-            by_id |= {id: item} if id else {}
+            by_id |= {key: item} if key else {}
             items.append(item)
         item.events.append((number, event))
         if kind == DONE:

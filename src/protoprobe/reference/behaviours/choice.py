@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from protoprobe.core.jsontext import dumps
 from protoprobe.core.reply import Finish, Reply
 from protoprobe.core.request import Request, Tool
 from protoprobe.reference import model
@@ -133,3 +134,11 @@ def response_format_with_tools_rejected(request: Request, serve: Serve) -> Reply
     """Tools and an output format together are refused."""
     refuse_if(request.tools and request.output, "tools cannot be combined with an output format")
     return serve(request)
+
+
+@output_fault("forced_call_is_parsed", WITH_CHOICE)
+def tool_choice_required_call_left_in_text(request: Request, reply: Reply) -> Reply:
+    """Under `required` the grammar makes the model write its call as JSON, which nothing parses."""
+    if request.tool_choice != "required":
+        return reply
+    return Reply(dumps([{"name": call.name, "parameters": call.arguments} for call in reply.tool_calls]))

@@ -45,7 +45,8 @@ def unstreamed_reply_is_an_event(_: Request, response: Response) -> None:
         response.content_type, response.chunks = "text/event-stream", [b"data: ", *response.chunks, b"\n\n"]
 
 
-@fault("last_event_is_closed", ["openai-responses", "anthropic"], Stage.BYTES)
+@fault("anthropic_stream_ends_with_a_stop", ["anthropic"], Stage.BYTES)
+@fault("last_event_is_closed", ["openai-responses"], Stage.BYTES)
 def stream_last_event_open(_: Request, response: Response) -> None:
     """The last event has no blank line after it."""
     response.chunks = [b"".join(response.chunks).rstrip()]
