@@ -32,6 +32,12 @@ class Cause:
         return cls(symptom, outcome, outcome.case.needs, {outcome.case.mode}, {symptom})
 
     @property
+    def rules(self) -> set[str]:
+        return {
+            finding.rule for symptom, finding in self.example.symptoms.items() if symptom in self.symptoms
+        }
+
+    @property
     def is_steady(self) -> bool:
         return 0 < self.resent.hits == self.resent.trials
 
@@ -61,8 +67,7 @@ class Cause:
     def resembles(self, outcome: Outcome, symptom: str) -> bool:
         if symptom not in self.symptoms:
             return False
-        rules = {finding.rule for finding in self.example.symptoms.values()}
-        return outcome.case.mode in self.modes or outcome.symptoms[symptom].rule in rules
+        return outcome.case.mode in self.modes or outcome.symptoms[symptom].rule in self.rules
 
     def widen(self, other: "Cause") -> None:
         self.traits &= other.traits
@@ -105,6 +110,8 @@ class Causes:
 
 
 def _are_one(old: Cause, new: Cause) -> bool:
+    if old.traits == new.traits and old.rules & new.rules:
+        return True
     if old.symptom != new.symptom:
         # One slip in a server often breaks one rule or another, by what the model happens to write.
         is_same_trigger = old.traits == new.traits and old.modes & new.modes

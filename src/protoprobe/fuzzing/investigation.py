@@ -120,8 +120,7 @@ class Investigation:
 
     def _try_other_modes(self) -> None:
         cause = self.cause
-        case, shown = cause.example.case, cause.example.symptoms
-        rules = {shown[symptom].rule for symptom in cause.symptoms}
+        case, rules = cause.example.case, cause.rules
         for mode in MODES:
             outcome = mode != case.mode and self._showing(replace(case, mode=mode, strict=case.is_strict))
             # Ignoring `strict` and ignoring output schemas are two faults. Ignoring a keyword in both is one.

@@ -34,6 +34,7 @@ _SYMPTOMS = {
     "strict_output_fits_the_schema": MISFIT,
     "json_output_is_json": "arguments_are_json",
     "named_choice_calls_that_tool": NO_CALL,
+    "forced_call_is_parsed": NO_CALL,
 }
 
 
