@@ -1,39 +1,21 @@
-"""Time `protoprobe check` against the openai SDK's stream helper, and on a large log.
+"""`protoprobe check` against the openai SDK's stream helper, and on a large log. Times are CPU times."""
 
-    python benchmarks/check.py [--traffic FILE] [--megabytes N]
-
-FILE is a recording that holds Chat Completions streams. Times are CPU times.
-"""
-
-import argparse
 import contextlib
 import io
 import itertools
-import os
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
-from pathlib import Path
 
 import httpx2
 import openai
 
+from benchmarks.measuring import PROTOPROBE, measure, row
 from protoprobe.cli import check
 from protoprobe.core.jsontext import dump_bytes
 from protoprobe.recordings.entries import Recorded
 from protoprobe.recordings.reader import read_recording
 
-TRAFFIC = Path(__file__).resolve().parents[2] / "shared/traffic/openai-chat.jsonl.gz"
 ROUNDS = 3
-# A child starts with its parent's peak memory on the books, so the command is run by a small parent.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=False)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-"""
 
 
 def best_seconds(work):
@@ -63,13 +45,6 @@ def check_in_process(log):
         check.main([str(log)])
 
 
-def check_as_a_command(log):
-    """CPU seconds and peak megabytes of the whole process."""
-    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "protoprobe", "check", os.fspath(log)]
-    seconds, size = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()
-    return float(seconds), int(size) / 1e6
-
-
 def write_log(log, exchanges, megabytes=None):
     """Write `exchanges` once, or over and over up to a size, and return the number of lines."""
     lines = [dump_bytes(exchange.to_json()) + b"\n" for exchange in exchanges]
@@ -83,33 +58,36 @@ def write_log(log, exchanges, megabytes=None):
     return count
 
 
-def main(arguments=()):
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--traffic", type=Path, default=TRAFFIC)
-    parser.add_argument("--megabytes", type=float, default=100, help="the size of the large log")
-    options = parser.parse_args(arguments)
+def rows(folder, options):
+    if not options.traffic.exists():
+        yield row("`check`", "not measured: name a recording with `--traffic`")
+        return
     exchanges = [entry.exchange for entry in read_recording(options.traffic) if isinstance(entry, Recorded)]
     chat = (exchange for exchange in exchanges if exchange.dialect == "openai-chat" and exchange.succeeded)
     streams = [exchange for exchange in chat if exchange.content_type == "text/event-stream"]
     if not streams:
-        parser.error(f"{options.traffic} holds no Chat Completions stream")
-    with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder, "log.jsonl")
-        write_log(log, streams)
-        sdk, ours = best_seconds(lambda: read_with_sdk(streams)), best_seconds(lambda: check_in_process(log))
-        whole = min(check_as_a_command(log)[0] for _ in range(ROUNDS))
-        print(
-            f"| `check` on {len(streams):,} Chat streams | openai {openai.__version__} reading them: {sdk:.2f} s "
-            f"| {ours:.2f} s, {sdk / ours:.1f}× as fast; with start-up {whole:.2f} s, {sdk / whole:.1f}× |"
+        raise SystemExit(f"{options.traffic} holds no Chat Completions stream")
+    log = folder / "log.jsonl"
+    command = [*PROTOPROBE, "check", log]
+    write_log(log, streams)
+    sdk, ours = best_seconds(lambda: read_with_sdk(streams)), best_seconds(lambda: check_in_process(log))
+    whole = min(measure(command, folder, (0, 1)).cpu_seconds for _ in range(ROUNDS))
+    yield row(
+        f"`check` on {len(streams):,} real Chat streams",
+        f"{ours:.2f} s, {sdk / ours:.1f}×; with start-up {whole:.2f} s, {sdk / whole:.1f}×",
+        f"openai {openai.__version__} reading them, without start-up: {sdk:.2f} s",
+        "5× the SDK",
+        sdk / ours >= 5,
+    )
+    slowest = None
+    for megabytes in (10, 100, 1000) if options.full else (10, 100):
+        count = write_log(log, exchanges, megabytes)
+        measured = measure(command, folder, (0, 1))
+        speed = megabytes / measured.cpu_seconds
+        slowest = slowest or speed / 1.5
+        yield row(
+            f"`check` on {megabytes:,} MB, {count:,} exchanges",
+            f"{measured.cpu_seconds:.1f} s, {speed:.1f} MB a second, {measured.megabytes:.0f} MB",
+            target="linear, under 200 MB",
+            met=speed > slowest and measured.megabytes < 200,
         )
-        for megabytes in (options.megabytes / 10, options.megabytes):
-            count = write_log(log, exchanges, megabytes)
-            seconds, peak = check_as_a_command(log)
-            print(
-                f"| `check` on {megabytes:,g} MB, {count:,} exchanges | "
-                f"| {seconds:.1f} s, {megabytes / seconds:.1f} MB a second, {peak:.0f} MB of memory |"
-            )
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -1,6 +1,6 @@
 """Time the parsers against json-repair, and on the inputs likeliest to take more than linear time.
 
-pip install json-repair && python benchmarks/parsing.py
+`python -m benchmarks.parsing` prints every figure.
 """
 
 import contextlib
@@ -11,6 +11,7 @@ from importlib.metadata import version
 
 import json_repair
 
+from benchmarks.measuring import row
 from protoprobe.parsing import MAX_LENGTH, ParseError, find_tool_calls, parse_json
 from protoprobe.strategies import schema_of
 
@@ -88,22 +89,38 @@ def against_json_repair():
             print(f"| {name} | {len(text):,} | {times} | {theirs / ours:.1f} |")
 
 
-def hostile_input():
+def hostile_rows():
     for name, parse in (
         ("parse_json", parse_json),
         ("find_tool_calls", partial(find_tool_calls, tools=TOOLS)),
     ):
-        rows = []
+        figures = []
         for start, piece in HOSTILE:
             small, large = (
                 seconds(partial(parse, start + piece * (size // len(piece)) + " f{"), budget=0.01)
                 for size in (10_000, 100_000)
             )
-            rows.append((large / small, large * 1000, start + piece * 2))
-        growth, slowest = max(rows), max(rows, key=lambda row: row[1])
-        print(f"\n{name}, {len(rows)} hostile shapes, from 10 kB to 100 kB (linear is 10x, quadratic 100x)")
-        print(f"  worst growth: {growth[0]:.0f}x on {growth[2]!r}")
-        print(f"  slowest: {slowest[1]:.0f} ms on {slowest[2]!r}")
+            figures.append((large / small, large * 1000))
+        growth, slowest = map(max, zip(*figures, strict=True))
+        work = f"`{name}` on {len(figures)} hostile shapes, from 10 kB to 100 kB"
+        words = f"at worst {growth:.0f}× the time, and {slowest:.0f} ms"
+        yield row(work, words, target="linear (10×), not quadratic (100×)", met=growth < 32)
+
+
+def rows(folder, options):
+    for value in (order(2), order(1_100)):
+        texts = [damage(value) for damage in DAMAGE.values()]
+        ours, theirs = (
+            sum(seconds(partial(parse, text)) for text in texts) * 1000 / len(texts)
+            for parse in (parse_json, json_repair.loads)
+        )
+        work = f"`parse_json` on {len(texts[0]):,} bytes, the mean of {len(texts)} kinds of damage"
+        yield row(
+            work,
+            f"{ours:.3g} ms, {theirs / ours:.1f}×",
+            f"json-repair {version('json-repair')}: {theirs:.3g} ms",
+        )
+    yield from hostile_rows()
 
 
 def cheap_paths():
@@ -118,5 +135,5 @@ def cheap_paths():
 
 if __name__ == "__main__":
     against_json_repair()
-    hostile_input()
+    print("", *hostile_rows(), "", sep="\n")
     cheap_paths()

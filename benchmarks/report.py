@@ -1,4 +1,4 @@
-"""The report's cost, size and time to open. Run: python benchmarks/report.py
+"""The report's cost, size and time to open.
 
 The large runs are copies of one real run of the suite against the simulated provider, with faults.
 """
@@ -7,13 +7,12 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import msgspec
 
+from benchmarks.measuring import PROTOPROBE, measure, row
 from protoprobe.runs.folder import ExchangeLog, load_run, read_exchanges, save_run
 
 PROVIDER = "reference:tool-choice-named-ignored,stream-index-constant,stream-role-repeated"
@@ -68,18 +67,15 @@ def repeated(result, provider, copies):
 
 
 def report(folder):
-    """The whole command's CPU seconds and peak megabytes."""
-    command = [sys.executable, "-m", "protoprobe", "report", folder, "--out", folder]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    """The measurement of the whole command, and the page's megabytes."""
+    measured = measure([*PROTOPROBE, "report", folder, "--out", folder], folder)
+    return measured, (folder / "report.html").stat().st_size / 1e6
 
 
 def time_to_use(page_path):
     """From asking for the page to a failing cell's curl line on screen; the best of three."""
     if not (chromium := shutil.which("chromium")):
-        return "not measured: no chromium on PATH"
+        return "not measured: no chromium on PATH", None
     from playwright.sync_api import sync_playwright
 
     timings = []
@@ -99,33 +95,27 @@ def time_to_use(page_path):
             }
             timings.append((elapsed, metrics["TaskDuration"]))
             page.close()
-    return "{:.2f} s ({:.2f} s of the page's CPU)".format(*min(timings))
+    return "{:.2f} s ({:.2f} s of the page's CPU)".format(*min(timings)), min(timings)[0] <= 1
 
 
-def main():
-    with tempfile.TemporaryDirectory() as scratch:
-        seed, wide, long = (Path(scratch, name) for name in ("seed", "wide", "long"))
-        command = [sys.executable, "-m", "protoprobe", "run", f"--provider={PROVIDER}", f"--probe-out={seed}"]
-        subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL, check=False)
-        sent = sum(1 for _ in read_exchanges(seed))
-        cost = writing_cost(seed)
-        print(
-            f"| Writing the report of one run ({sent:,} exchanges), with imports | under 0.15 s | {cost:.2f} s CPU |"
-        )
+def rows(folder, options):
+    seed, wide, long = (folder / name for name in ("seed", "wide", "long"))
+    measure([*PROTOPROBE, "run", f"--provider={PROVIDER}", f"--probe-out={seed}"], folder, (1,))
+    sent = sum(1 for _ in read_exchanges(seed))
+    yield row(f"Writing the report of one run of {sent:,} exchanges", f"{writing_cost(seed):.2f} s of CPU")
 
-        results, exchanges = multiplied(seed, wide, providers=10, repeats=5)
-        cpu, _ = report(wide)
-        work = f"Report of 10 providers × 5 repeats ({results:,} results, {exchanges:,} exchanges)"
-        size = (wide / "report.html").stat().st_size / 1e6
-        print(f"| {work} | under 10 MB | {size:.1f} MB, written in {cpu:.1f} s CPU |")
-        print(f"| Opening that report, and a cell, in Chromium | 1 s | {time_to_use(wide / 'report.html')} |")
+    results, exchanges = multiplied(seed, wide, providers=10, repeats=5)
+    measured, size = report(wide)
+    work = f"Report of 10 providers × 5 repeats ({results:,} results, {exchanges:,} exchanges)"
+    words = f"{size:.1f} MB, written in {measured.cpu_seconds:.1f} s of CPU"
+    yield row(work, words, target="under 10 MB", met=size < 10)
+    words, met = time_to_use(wide / "report.html")
+    yield row("Opening that report, and a cell, in Chromium", words, target="1 s", met=met)
 
+    if options.full:
         _, exchanges = multiplied(seed, long, providers=1, repeats=-(-100_000 // sent))
-        cpu, memory = report(long)
-        size = (long / "report.html").stat().st_size / 1e6
-        measured = f"{memory:.0f} MB of memory, {cpu:.1f} s CPU, a page of {size:.1f} MB"
-        print(f"| Report of {exchanges:,} exchanges | under 200 MB of memory | {measured} |")
-
-
-if __name__ == "__main__":
-    main()
+        measured, size = report(long)
+        words = f"{measured.cpu_seconds:.1f} s of CPU, {measured.megabytes:.0f} MB, a page of {size:.1f} MB"
+        yield row(
+            f"Report of {exchanges:,} exchanges", words, target="under 200 MB", met=measured.megabytes < 200
+        )

@@ -12,7 +12,8 @@ from support.serving import provider_file
 from protoprobe.reference.server import ReferenceServer
 from protoprobe.runs.curl import curl_line
 
-NASTY = "'\"`touch a` $(touch b) ${MY_KEY} $HOME !! \\n\\ \n::error::x\r\x1b]0;t\x07\x1b[2J\x9b\x00\u202e\ufffe]]></a>&é😀"
+FOR_A_SHELL = "'\"`touch a` $(touch b) ${MY_KEY} $HOME !! \\n\\ "
+NASTY = FOR_A_SHELL + "\n::error::x\r\x1b]0;t\x07\x1b[2J\x9b\x00\u202e\ufffe]]></a>&é😀"
 PROBES = """
 def test_assertion(provider):
     "Quotes the reply."

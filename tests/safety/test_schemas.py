@@ -3,6 +3,7 @@
 import pytest
 from support.raw import raw_server
 
+from protoprobe import ParseError, parse_json
 from protoprobe.core import patterns, validators
 from protoprobe.core.schema import conforms, violations
 
@@ -52,6 +53,15 @@ def test_what_cannot_be_applied_is_left_unjudged(schema, value, monkeypatch):
     monkeypatch.setattr(patterns, "PATTERN_SECONDS", 0.02)
     monkeypatch.setattr(validators, "VALIDATION_SECONDS", 0.02)
     assert violations(value, schema) is None
+
+
+@pytest.mark.parametrize("keyword", ["allOf", "anyOf", "oneOf"])
+def test_the_parser_does_not_follow_every_way_through(keyword, monkeypatch):
+    monkeypatch.setattr(validators, "VALIDATION_SECONDS", 0.02)
+    schema = {"properties": {"a": {"$ref": "#/$defs/d0"}}, "$defs": doubling(keyword)["$defs"]}
+    with pytest.raises(ParseError) as raised:
+        parse_json('{"a": 5,}', schema)
+    assert raised.value.reason == "schema"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints, overload
 
-import docstring_parser
 import msgspec
 
 from protoprobe.agent.shapes import convert, object_schema
@@ -80,6 +79,8 @@ def _build(function: Callable[P, R], name: str, description: str | None) -> Func
         raise UsageError("it must return its result, so it cannot be async or a generator")
     parameters = inspect.signature(function).parameters
     types = _types(function, parameters)
+    import docstring_parser  # Slow to import, and the first request does not need it.
+
     schema, docs = object_schema(types), docstring_parser.parse(inspect.getdoc(function) or "")
     for documented in docs.params:
         for key in documented.arg_name.replace(",", " ").split():  # NumPy allows `x, y : int`.

@@ -15,7 +15,8 @@ def main(arguments: list[str]) -> int:
         argument.startswith(("--provider", "--help", "-h", "--probe-replay")) for argument in arguments
     ):
         raise UsageError("name a provider, as in --provider=reference or --provider=openai:MODEL")
-    return pytest.main(["-p", "protoprobe", *_joined(arguments)])
+    # LangChain, one of the clients, brings a plugin that takes longer to load than all of this.
+    return pytest.main(["-p", "protoprobe", "-p", "no:langsmith_plugin", *_joined(arguments)])
 
 
 def _joined(arguments: list[str]) -> list[str]:

@@ -63,6 +63,14 @@ def dump_bytes(value: Json) -> bytes:
     return dumps(value).encode(errors="backslashreplace")
 
 
+def dump_plain(value: Json) -> bytes:
+    """Ten times as fast as `dump_bytes`, for a value that is known to be JSON. Infinity becomes null."""
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        return dump_bytes(value)
+
+
 def excerpt(value: Json, limit: int = 200) -> str:
     """`value` as one short line of JSON, for a message."""
     text = dump_bytes(value).decode()

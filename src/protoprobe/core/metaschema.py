@@ -4,9 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from jsonschema import Draft7Validator, Draft202012Validator, validators
-from jsonschema.exceptions import best_match
-
 from protoprobe.core.errors import UsageError
 from protoprobe.core.jsontext import Json, JsonObject
 
@@ -63,6 +60,10 @@ def referent(reference: str, root: JsonObject) -> Json:
 
 
 def _metaschema_problem(schema: JsonObject) -> str | None:
+    # Slow to import, and the first request does not need it.
+    from jsonschema import Draft7Validator, Draft202012Validator, validators
+    from jsonschema.exceptions import best_match
+
     # Generators often write draft 7 and do not say so.
     drafts: list[Any] = [Draft7Validator, Draft202012Validator]
     if isinstance(schema.get("$schema"), str):

@@ -15,6 +15,7 @@ from jsonschema.protocols import Validator
 from referencing import Registry
 
 from protoprobe.core.jsontext import Json, JsonObject
+from protoprobe.core.patterns import matches
 
 # References can make a few lines of schema take years.
 VALIDATION_SECONDS = 2.0
@@ -50,7 +51,7 @@ class _Pass:
 _PASS: ContextVar[_Pass] = ContextVar("validation")
 
 
-def errors_in(value: Json, schema_text: str) -> list[ValidationError]:
+def errors_in(value: Json, schema_text: bytes) -> list[ValidationError]:
     """Raises nearly anything over a schema that is malformed, remote or too slow."""
     validator, *traits = _prepared(schema_text)
     errors: list[ValidationError] = []
@@ -65,8 +66,6 @@ def errors_in(value: Json, schema_text: str) -> list[ValidationError]:
 
 
 def _matches(pattern: str, text: str) -> bool:
-    from protoprobe.core.patterns import matches  # Slow to import, and most schemas have no pattern.
-
     current = _PASS.get()
     current.used_a_pattern = True
     current.check_the_clock()
@@ -192,7 +191,7 @@ _Validator = validators.extend(  # type: ignore[no-untyped-call]
 
 
 @lru_cache(maxsize=512)
-def _prepared(schema_text: str) -> tuple[Validator, bool, bool]:
+def _prepared(schema_text: bytes) -> tuple[Validator, bool, bool]:
     drafts: list[str] = []
 
     def without_draft(part: JsonObject) -> JsonObject:
@@ -203,4 +202,4 @@ def _prepared(schema_text: str) -> tuple[Validator, bool, bool]:
 
     # An empty registry: a remote $ref is unresolvable, never fetched.
     validator = _Validator(json.loads(schema_text, object_hook=without_draft), registry=Registry())
-    return validator, any("/draft-0" in draft for draft in drafts), '"patternProperties"' in schema_text
+    return validator, any("/draft-0" in draft for draft in drafts), b'"patternProperties"' in schema_text

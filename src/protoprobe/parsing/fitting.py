@@ -82,7 +82,13 @@ class _Fitter:
                 for index, item in enumerate(value)
             ]
         if "$ref" in schema:
-            value = self.respell(value, resolve(schema["$ref"], self.root), repairs)
+            key = id(value), id(schema)
+            if key not in self.settled:
+                needed: set[str] = set()
+                target = resolve(schema["$ref"], self.root)
+                self.settled[key] = (value, self.respell(value, target, needed), needed)
+            _, value, needed = self.settled[key]
+            repairs |= needed
         for branch in schema.get("allOf", ()):
             value = self.respell(value, branch, repairs)
         if branches := schema.get("anyOf") or schema.get("oneOf"):
@@ -109,7 +115,8 @@ class _Fitter:
         return members
 
     def _one_branch(self, value: Json, branches: list[Json]) -> tuple[Json, set[str]]:
-        if any(is_valid(value, branch, self.root) for branch in branches):
+        # A branch that is too slow to apply would be waited for again at every level below it.
+        if any(is_valid(value, branch, self.root, or_raise=True) for branch in branches):
             return value, set()
         readings = []
         for branch in branches:

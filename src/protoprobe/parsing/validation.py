@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from protoprobe.core.jsontext import Json, JsonObject
-from protoprobe.parsing.results import same
+from protoprobe.parsing.results import ParseError, same
 
 TYPE_NAMES: dict[type, str] = {
     dict: "object",
@@ -18,6 +18,7 @@ TYPE_NAMES: dict[type, str] = {
 }
 ALL_TYPES = frozenset(TYPE_NAMES.values())
 
+_UNUSABLE = "the schema cannot be applied"
 _ANNOTATIONS = frozenset(
     ["title", "description", "default", "examples", "format", "deprecated", "discriminator", "nullable"]
 ) | {"$schema", "$defs", "$comment", "definitions"}
@@ -42,14 +43,27 @@ class _Uncommon(Exception):
     """The schema uses a keyword that is left to jsonschema."""
 
 
-def is_valid(value: Json, schema: Json, root: JsonObject) -> bool:
-    """Whether `value` meets `schema`, which is `root` or a part of it."""
+class _Root(dict[str, Any]):
+    """A schema, and what one walk has found at each `$ref`. References can lead there in countless ways."""
+
+    __slots__ = ("known",)
+
+    def __init__(self, schema: JsonObject) -> None:
+        super().__init__(schema)
+        self.known: dict[object, Any] = {}
+
+
+def is_valid(value: Json, schema: Json, root: JsonObject, *, or_raise: bool = False) -> bool:
+    """Whether `value` meets `schema`, which is `root` or a part of it. `or_raise` where it cannot be applied."""
     try:
-        return _meets(value, schema, root)
+        return _meets(value, schema, _Root(root))
     except (_Uncommon, *MALFORMED_SCHEMA):
         if schema is not root:
             schema = {key: root[key] for key in ("$defs", "definitions") if key in root} | {"allOf": [schema]}
-        return first_violation(value, schema) is None
+        problem = first_violation(value, schema)
+        if or_raise and problem == _UNUSABLE:
+            raise ParseError("schema", problem) from None
+        return problem is None
 
 
 def first_violation(value: Json, schema: JsonObject) -> str | None:
@@ -57,7 +71,7 @@ def first_violation(value: Json, schema: JsonObject) -> str | None:
 
     found = violations(value, schema)
     if found is None:
-        return "the schema cannot be applied"
+        return _UNUSABLE
     return str(found[0]) if found else None
 
 
@@ -71,7 +85,7 @@ def resolve(reference: str, root: JsonObject) -> Json:
     return target
 
 
-def _meets(value: Json, schema: Json, root: JsonObject) -> bool:
+def _meets(value: Json, schema: Json, root: _Root) -> bool:
     if isinstance(schema, bool):
         return schema
     # These two change what their neighbours mean, so nothing may be concluded before they are seen.
@@ -100,13 +114,15 @@ def _meets(value: Json, schema: Json, root: JsonObject) -> bool:
     return True
 
 
-def _meets_keyword(value: Json, keyword: str, wanted: Json, root: JsonObject) -> bool:
+def _meets_keyword(value: Json, keyword: str, wanted: Json, root: _Root) -> bool:
     if keyword == "enum":
         return any(same(value, option) for option in wanted)
     if keyword == "const":
         return same(value, wanted)
     if keyword == "$ref":
-        return _meets(value, resolve(wanted, root), root)
+        if (key := (wanted, id(value))) not in root.known:
+            root.known[key] = _meets(value, resolve(wanted, root), root)
+        return bool(root.known[key])
     if keyword == "anyOf":
         return any(_meets(value, branch, root) for branch in wanted)
     if keyword == "allOf":
@@ -131,12 +147,12 @@ def _has_type(value: Json, wanted: str | list[str]) -> bool:
 def allowed_types(schema: Json, root: JsonObject) -> frozenset[str]:
     """The JSON types that `schema` does not rule out."""
     try:
-        return _allowed_types(schema, root)
+        return _allowed_types(schema, _Root(root))
     except MALFORMED_SCHEMA:
         return ALL_TYPES
 
 
-def _allowed_types(schema: Json, root: JsonObject) -> frozenset[str]:
+def _allowed_types(schema: Json, root: _Root) -> frozenset[str]:
     if isinstance(schema, bool):
         return ALL_TYPES
     types = ALL_TYPES
@@ -146,7 +162,9 @@ def _allowed_types(schema: Json, root: JsonObject) -> frozenset[str]:
     if "enum" in schema or "const" in schema:
         types &= {TYPE_NAMES[type(option)] for option in schema.get("enum", [schema.get("const")])}
     if "$ref" in schema:
-        types &= _allowed_types(resolve(schema["$ref"], root), root)
+        if (reference := schema["$ref"]) not in root.known:
+            root.known[reference] = _allowed_types(resolve(reference, root), root)
+        types &= root.known[reference]
     for branch in schema.get("allOf", ()):
         types &= _allowed_types(branch, root)
     for keyword in ("anyOf", "oneOf"):

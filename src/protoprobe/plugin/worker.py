@@ -12,7 +12,6 @@ from protoprobe.plugin.plan import Plan
 from protoprobe.probing.endpoint import Endpoint
 from protoprobe.runs.folder import ExchangeLog, write_whole
 from protoprobe.runs.model import Result
-from protoprobe.transport.slots import file_slot
 
 ESTIMATE = "estimate.txt"
 
@@ -33,6 +32,8 @@ class Worker:
         self.providers = self._briefing.providers
 
     def start(self) -> dict[str, Endpoint]:
+        from protoprobe.transport.slots import file_slot  # Slow to import, and only a worker needs it.
+
         if not self._endpoints:
             log, terms = ExchangeLog(Path(self._briefing.folder)), self._plan.terms(self._scratch)
             self._config.add_cleanup(log.close)

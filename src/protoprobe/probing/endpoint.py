@@ -2,7 +2,6 @@
 
 import copy
 import math
-import secrets
 import threading
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -22,7 +21,7 @@ from protoprobe.probing.recording import Recording
 from protoprobe.rules import judge
 from protoprobe.runs.folder import CannotWrite
 from protoprobe.transport.credentials import CredentialsError
-from protoprobe.transport.http import Recorder, Slot, Transport
+from protoprobe.transport.http import Recorder, Slot, Transport, new_id
 from protoprobe.transport.replay import ORIGIN, Origin, digest
 
 # After this many failed health checks in a row, the remaining probes are not sent.
@@ -150,7 +149,7 @@ class Endpoint:
         if self.recording:
             return self.recording.answer(self.provider.name, origin, path, body)
         assert self._transport
-        token = ORIGIN.set(replace(origin, send=secrets.token_hex(4)))
+        token = ORIGIN.set(replace(origin, send=new_id()))
         try:
             return self._transport.send(path, body, retries=retries, timeout=timeout)
         except CannotWrite as error:

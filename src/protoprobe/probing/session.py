@@ -1,9 +1,8 @@
 """One run in progress: its folder, its endpoints and any simulated servers."""
 
-import threading
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +13,6 @@ from protoprobe.core.rule import RULES
 from protoprobe.probing.budget import budgeted
 from protoprobe.probing.endpoint import Endpoint
 from protoprobe.probing.recording import Recording, settings_of
-from protoprobe.reference.server import served
 from protoprobe.report import write_reports
 from protoprobe.runs.folder import (
     ExchangeLog,
@@ -45,8 +43,7 @@ class Terms:
         """The endpoint of the run's provider `number`. Whoever brings a `slot` joins a run that has begun."""
         is_settled = slot is not None
         if self.budget and self.scratch:
-            semaphore = threading.Semaphore(provider.concurrency)
-            slot = budgeted(slot or (lambda: semaphore), self.budget, self.scratch / f"{number}.budget")
+            slot = budgeted(slot or nullcontext, self.budget, self.scratch / f"{number}.budget")
         return Endpoint(provider, log.append, slot, is_settled=is_settled, recording=self.recording)
 
 
@@ -70,7 +67,10 @@ class Session:
             resources.callback(self.log.close)
             self.endpoints: dict[str, Endpoint] = {}
             for number, provider in enumerate(providers):
-                provider = provider if terms.recording else served(provider, resources)
+                if provider.simulated and not terms.recording:
+                    from protoprobe.reference.server import served  # Slow to import, for real providers.
+
+                    provider = served(provider, resources)
                 self.endpoints[provider.name] = terms.endpoint(number, provider, self.log)
                 resources.callback(self.endpoints[provider.name].close)
             # Marked partial from the start, in case the process never gets to finish it.

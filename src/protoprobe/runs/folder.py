@@ -12,7 +12,7 @@ import msgspec
 from protoprobe.core.errors import UsageError
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.files import read_text
-from protoprobe.core.jsontext import dump_bytes, loads
+from protoprobe.core.jsontext import dump_bytes, dump_plain, loads
 from protoprobe.runs.model import FORMAT, ProviderInfo, Run
 from protoprobe.transport.replay import ORIGIN, read_log
 
@@ -85,12 +85,12 @@ class ExchangeLog:
         record = exchange.to_json()
         if origin := ORIGIN.get():
             record["origin"] = msgspec.to_builtins(origin)
-        self._write(dump_bytes(record) + b"\n")
+        self._write(dump_plain(record) + b"\n")
 
     def copy_from(self, log: Path, providers: Container[str]) -> None:
         for _, record, exchange in read_log(log):
             if exchange.provider in providers:
-                self._write(dump_bytes(record) + b"\n")
+                self._write(dump_plain(record) + b"\n")
 
     def close(self) -> None:
         self._file.close()

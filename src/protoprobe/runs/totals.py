@@ -22,13 +22,16 @@ def add_totals(run: Run, exchanges: Iterable[Exchange]) -> None:
             users[id].append(own)
     for exchange in exchanges:
         provider, known = providers[exchange.provider], positions[exchange.provider]
-        seen = dialect_named(exchange.dialect).read(exchange)
+        dialect = dialect_named(exchange.dialect)
+        # Most of a user's own requests belong to no result, and then only the reply is needed.
+        seen = dialect.read(exchange) if exchange.id in users else None
+        reply = seen.reply if seen else dialect.read_reply(dialect.read_body(exchange))[0]
         provider.url = provider.url or exchange.url
         provider.requests += 1
-        if usage := seen.reply.usage:
+        if usage := reply.usage:
             provider.input_tokens += usage.input or 0
             provider.output_tokens += usage.output or 0
-        if exchange.id in users:
+        if seen:
             found = [
                 known.setdefault(field, len(known))
                 for field in sorted(fields_of(seen))

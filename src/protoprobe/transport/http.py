@@ -1,7 +1,7 @@
 """HTTP with a deadline for the whole exchange, a size limit and retries."""
 
 import math
-import secrets
+import random
 import threading
 import time
 from collections.abc import Callable
@@ -13,7 +13,7 @@ import httpx
 
 from protoprobe.config.provider import Provider
 from protoprobe.core.exchange import Exchange, Mishap
-from protoprobe.core.jsontext import Json, dump_bytes, is_json, loads
+from protoprobe.core.jsontext import Json, dump_plain, is_json, loads
 from protoprobe.dialects import dialect_named
 from protoprobe.transport.body import ACCEPTED_ENCODINGS, BadBody, Download
 from protoprobe.transport.credentials import Credentials, join_url
@@ -36,6 +36,12 @@ _STOPPED = "the run was stopped"
 
 Recorder = Callable[[Exchange], None]
 Slot = Callable[[], AbstractContextManager[object]]
+
+_RANDOM = random.Random()  # Its own, since a test may seed the shared one.
+
+
+def new_id() -> str:
+    return _RANDOM.randbytes(6).hex()
 
 
 class Transport:
@@ -96,7 +102,7 @@ class Transport:
     def _attempt(self, path: str, body: Json, timeout: float, *, fresh: bool) -> tuple[Exchange, bool]:
         """The exchange, and whether it was lost to a connection that the server had already closed."""
         exchange = Exchange(
-            id=secrets.token_hex(6),
+            id=new_id(),
             dialect=self._provider.dialect,
             provider=self._provider.name,
             method="GET" if body is None else "POST",
@@ -106,7 +112,7 @@ class Transport:
         )
         if self._stopped.is_set():
             return _with_mishap(exchange, Mishap.STOPPED, _STOPPED), False
-        content, started = b"" if body is None else dump_bytes(body), time.monotonic()
+        content, started = b"" if body is None else dump_plain(body), time.monotonic()
         line = self._lines.take(started + timeout, fresh=fresh)
         try:
             self._fetch(line, path, content, exchange, timeout)
@@ -168,7 +174,7 @@ class Transport:
 
     def _redact(self, exchange: Exchange, content: bytes) -> None:
         redactor, is_error = self._credentials.redactor, not exchange.succeeded
-        reseal = dialect_named(exchange.dialect).reseal if not is_error else None
+        reseal = None if exchange.body.startswith(b"{") else dialect_named(exchange.dialect).reseal
         body = redactor.body(exchange.body, is_error=is_error, in_place=bool(reseal))
         exchange.body = reseal(exchange.body, body) if reseal and body != exchange.body else body
         exchange.headers = {

@@ -19,7 +19,7 @@ from msgspec import Struct
 
 from protoprobe.core.errors import UsageError
 from protoprobe.core.exchange import Exchange
-from protoprobe.core.jsontext import Json, JsonObject, dump_bytes
+from protoprobe.core.jsontext import Json, JsonObject, dump_plain
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -39,7 +39,7 @@ _Queue = dict[str, tuple[str, int]]
 
 
 def digest(value: Json) -> bytes:
-    return hashlib.blake2b(dump_bytes(value), digest_size=16).digest()
+    return hashlib.blake2b(dump_plain(value), digest_size=16).digest()
 
 
 def read_log(path: Path) -> Iterator[tuple[int, JsonObject, Exchange]]:
@@ -53,7 +53,7 @@ def read_log(path: Path) -> Iterator[tuple[int, JsonObject, Exchange]]:
         for number, line in enumerate(file, 1):
             offset, end = end, end + len(line)
             try:
-                record = json.loads(line)
+                record = _parsed(line)
                 exchange = Exchange.from_json(record)
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
                 # A run that was killed may end in half a line.
@@ -106,8 +106,15 @@ class Tape:
     def _read(self, offset: int, path: str) -> Exchange | None:
         with self._path.open("rb") as file:
             file.seek(offset)
-            exchange = Exchange.from_json(json.loads(file.readline()))
+            exchange = Exchange.from_json(_parsed(file.readline()))
         return exchange if urlsplit(exchange.url).path.endswith(urlsplit(path).path) else None
+
+
+def _parsed(line: bytes) -> Json:
+    try:
+        return msgspec.json.decode(line)
+    except ValueError:
+        return json.loads(line)  # Slower, but it takes a byte order mark and lone surrogates.
 
 
 def _last_step(url: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from protoprobe.core.errors import UsageError
-from protoprobe.core.jsontext import Json, JsonObject, dump_bytes, excerpt
+from protoprobe.core.jsontext import Json, JsonObject, dump_plain, excerpt
 from protoprobe.core.request import Request, Stray
 from protoprobe.dialects import DEFAULT_DIALECT, DIALECTS
 from protoprobe.dialects.loose import as_object, as_objects
@@ -54,7 +54,7 @@ def survey(paths: Sequence[Path]) -> RequestFiles:
                 left_out[entry] += 1
             else:
                 count += 1
-                digest.update(dump_bytes(entry.body))
+                digest.update(dump_plain(entry.body))
         if count == before:
             reasons = "".join(f"; {number:,} {reason}" for reason, number in left_out.items())
             raise UsageError(f"{path}: it holds no request to send{reasons}")
@@ -129,7 +129,7 @@ def _recorded(place: str, record: Json) -> Iterator[Sample | str]:
     has_address = record.get("dialect") or record["request"].get("url")
     try:
         # The response's body is of no use here, and damage to it is no reason to stop.
-        asked = record | {"response": {"status": as_object(record.get("response")).get("status")}}
+        asked = record | {"response": {"status": as_object(record.get("response")).get("status"), "body": ""}}
         exchange = exchange_of(asked, place, None if has_address else DEFAULT_DIALECT)
     except Unusable as error:
         if error.gap is Gap.UNREADABLE:

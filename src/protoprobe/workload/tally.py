@@ -4,13 +4,9 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-from protoprobe.core.errors import UsageError
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Finding, Level
-from protoprobe.core.jsontext import dumps, loads
-from protoprobe.core.metaschema import check_schema, subschemas
 from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
 from protoprobe.core.request import Call, Tool
@@ -109,22 +105,8 @@ def outcome_of(seen: Reading) -> Outcome:
 
 
 def _was_validated(call: Call, tool: Tool | None) -> bool:
-    """The rules are silent on a schema that they cannot apply. Few are in doubt, so few are applied twice."""
-    if tool is None:
-        return False
-    schema = tool.parameters or {}
-    return _always_applies(dumps(schema)) or violations(call.arguments, schema) is not None
-
-
-@lru_cache(maxsize=2048)
-def _always_applies(text: str) -> bool:
-    schema = loads(text)
-    try:
-        check_schema(schema)
-    except UsageError:
-        return False
-    parts = [part for _, part in subschemas(schema)]
-    return not any(type(part.get("items")) is list or str(part.get("$ref", "#"))[:1] != "#" for part in parts)
+    """The rules are silent on a schema that they cannot apply, or not in time."""
+    return tool is not None and violations(call.arguments, tool.parameters or {}) is not None
 
 
 def _earliest(known: Example | None, position: int, place: str, seen: Reading) -> Example:

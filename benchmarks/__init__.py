@@ -1,0 +1,1 @@
+"""`python -m benchmarks` runs them all. docs/benchmarks.md gives the method."""
