@@ -237,5 +237,5 @@ def test_parallel_calls_with_no_index_and_no_item_id_are_told_apart_by_call_id()
     added = [{"type": "response.output_item.added", "item": call} for call in calls]
     done = [{"type": "response.output_item.done", "item": call} for call in calls]
     seen = judged(stream(*added, *done, completed(*calls)))
-    assert rules_without_usage(seen) == {"responses_event_has_its_index"}
+    assert rules_without_usage(seen) == {"responses_event_has_its_index", "calls_are_not_duplicates"}
     assert [call.id for call in seen.reply.tool_calls] == ["call_a", "call_b"]

@@ -26,7 +26,7 @@ def validate(request: Request) -> None:
         raise Refusal(f"the prompt is longer than the context of {CONTEXT_TOKENS} tokens")
     for tool in request.tools:
         require_usable(tool.parameters, f"the schema of {tool.name!r}")
-    require_usable(request.output and request.output.schema, "the output schema")
+    require_usable(request.output.schema if request.output else None, "the output schema")
     unanswered: list[str | None] = []
     for message in request.messages:
         if isinstance(message, Stray):
