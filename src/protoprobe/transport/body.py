@@ -45,7 +45,7 @@ class Download:
 
     def decode(self, content_encoding: str) -> None:
         """Undo the compression. Like httpx, pass over names that are no encoding, such as `utf-8`."""
-        names = [name.strip() for name in content_encoding.lower().split(",")]
+        names = [name.strip() for name in content_encoding.lower().split(",")] if content_encoding else []
         if len(names) > _MOST_ENCODINGS:
             raise BadBody(Mishap.DROPPED, f"the body is compressed {len(names)} times over")
         for name in reversed(names) if self.data else ():

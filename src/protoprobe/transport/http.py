@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import lru_cache
 from itertools import count
+from typing import cast
 
 import httpx
 
@@ -17,7 +18,7 @@ from protoprobe.core.jsontext import Json, dump_plain, is_json, loads
 from protoprobe.dialects import dialect_named
 from protoprobe.transport.body import ACCEPTED_ENCODINGS, BadBody, Download
 from protoprobe.transport.credentials import Credentials, join_url
-from protoprobe.transport.line import Line, Lines
+from protoprobe.transport.line import CUT_ENDS_A_READ, Line, Lines
 from protoprobe.transport.retry import LONGEST_SHUT_OUT, retry_delay
 from protoprobe.transport.route import Route
 from protoprobe.transport.throttle import Throttle
@@ -57,7 +58,7 @@ class Transport:
         self._stopped = threading.Event()
         self._throttle = Throttle(provider.concurrency, self._stopped)
         self._lines = Lines(self._route.open, self._stopped)
-        self._parse_url = lru_cache(64)(httpx.URL)
+        self._parse_url = lru_cache(64)(_url_and_host)
 
     def send(
         self, path: str, body: Json, *, retries: int | None = None, timeout: float = math.inf
@@ -139,12 +140,13 @@ class Transport:
         download, encoding = Download(), ""
         try:
             request = self._request(line, exchange.method, path, content, timeout)
-            with closing(line.http.handle_request(request)) as response:
+            response = line.http.handle_request(request)
+            with closing(cast(httpx.SyncByteStream, response.stream)) as chunks:
                 exchange.status = response.status_code
                 headers = dict(response.headers.items())
                 encoding = headers.get("content-encoding", "")
                 exchange.headers = {name: v for name, v in headers.items() if name not in _UNRECORDED_HEADERS}
-                download.receive(response.iter_raw())
+                download.receive(chunks)
         except _CANNOT_CONNECT as error:
             place = self._credentials.shown_base_url + self._route.via
             _with_mishap(exchange, Mishap.CONNECT, f"cannot connect to {place}: {error}")
@@ -162,14 +164,18 @@ class Transport:
         exchange.body, exchange.longest_silence = bytes(download.data), download.longest_silence
 
     def _request(self, line: Line, method: str, path: str, content: bytes, timeout: float) -> httpx.Request:
-        url = join_url(self._credentials.base_url, path)
-        timeouts = {"connect": min(timeout, CONNECT_SECONDS), "read": timeout, "write": timeout}
+        address = join_url(self._credentials.base_url, path)
+        url, host = self._parse_url(address)
+        headers = {"host": host} | _OWN_HEADERS | self._credentials.headers_for(method, address, content)
+        if content:
+            headers["content-length"] = str(len(content))
+        # A timeout costs a system call for each read and write, and the watchdog keeps the deadline anyway.
+        each = None if CUT_ENDS_A_READ else timeout
+        timeouts = {"connect": min(timeout, CONNECT_SECONDS), "read": each, "write": each}
+        extensions = {"trace": line.trace, "timeout": timeouts}
+        # As a stream, since httpx would take a tenth of the request's time to work those two headers out.
         return httpx.Request(
-            method,
-            self._parse_url(url),
-            headers=_OWN_HEADERS | self._credentials.headers_for(method, url, content),
-            content=content or None,
-            extensions={"trace": line.trace, "timeout": timeouts},
+            method, url, headers=headers, stream=httpx.ByteStream(content), extensions=extensions
         )
 
     def _redact(self, exchange: Exchange, content: bytes) -> None:
@@ -185,6 +191,11 @@ class Transport:
         # A user's own request, taken from a log, may quote the key.
         if (sent := redactor.whole(content)) != content:
             exchange.request_body = loads(sent.decode()) if is_json(sent.decode()) else None
+
+
+def _url_and_host(address: str) -> tuple[httpx.URL, str]:
+    url = httpx.URL(address)
+    return url, url.netloc.decode()
 
 
 def _with_mishap(exchange: Exchange, mishap: Mishap, detail: str) -> Exchange:

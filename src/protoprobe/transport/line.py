@@ -5,6 +5,7 @@ instead, which also ends a blocked read at once when the run is stopped.
 """
 
 import math
+import os
 import socket
 import threading
 import time
@@ -13,6 +14,8 @@ from contextlib import suppress
 from typing import Any
 
 import httpx
+
+CUT_ENDS_A_READ = os.name == "posix"
 
 _CONNECTED = ("connect_tcp.complete", "start_tls.complete")
 _WATCH_SECONDS = 0.05
