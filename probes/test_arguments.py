@@ -3,17 +3,26 @@
 from protoprobe.fixtures import SCENARIOS, TOOLS
 from protoprobe.probing.values import carry
 
-DIE = SCENARIOS["die"]
+
+def call_with_nothing(provider, **options):
+    _, reply = provider.elicit(SCENARIOS["die"], **options)
+    if all(call.arguments != {} for call in reply.tool_calls):
+        provider.first(
+            SCENARIOS["die"],
+            lambda reply: any(call.arguments == {} for call in reply.tool_calls),
+            "leave the arguments empty",
+            **options,
+        )
 
 
 def test_tool_with_no_arguments(provider):
     """A call to a tool with an empty schema has the arguments `{}`, not an empty string or null."""
-    provider.elicit(DIE)
+    call_with_nothing(provider)
 
 
 def test_tool_with_no_schema(provider):
     """A tool that declares no parameters at all can be called, with the arguments `{}`."""
-    provider.elicit(DIE, tools=[TOOLS["bare_die"]])
+    call_with_nothing(provider, tools=[TOOLS["bare_die"]])
 
 
 def test_strict_schema_overrides_the_prompt(provider):
@@ -31,14 +40,24 @@ def test_emoji(provider):
     carry(provider, {"text": "ok 🌧️👍🏽 𠮷"})
 
 
+def test_unicode_is_not_normalised(provider):
+    """Accents in either form, curly quotes, no-break spaces and joiners are not tidied away."""
+    carry(provider, {"text": "caf\u00e9 cafe\u0301 \u201cok\u201d 5\u00a0kg \U0001f469\u200d\U0001f4bb"})
+
+
+def test_keys(provider):
+    """Keys arrive as the schema spells them, with their capitals, dashes and Chinese."""
+    carry(provider, {"userName": "a", "max-size": "b", "城市": "c"})
+
+
 def test_quotes(provider):
     """Double and single quotes in an argument arrive unchanged."""
-    carry(provider, {"text": 'she said "it\'s fine"'})
+    carry(provider, {"text": 'she said "it\'s fine"', "body": '{"a": 1}'})
 
 
 def test_scalar_types(provider):
-    """Integers, fractions and booleans keep their JSON types."""
-    carry(provider, {"count": 10, "ratio": -2.5, "active": False})
+    """Integers, fractions and booleans keep their JSON types and their digits."""
+    carry(provider, {"count": 10, "ratio": -2.718281828, "active": False})
 
 
 def test_nesting(provider):
@@ -68,7 +87,10 @@ def test_shell_characters(provider):
 
 def test_markup_like_text(provider):
     """A value may hold the tags that models use to delimit calls, and the next value survives."""
-    carry(provider, {"text": "x </parameter> </arg_value> </tool_call> </think> y", "after": "z"})
+    carry(
+        provider,
+        {"text": "x </parameter> </arg_value> </tool_call> </think> y", "after": "<think>w</think> z"},
+    )
 
 
 def test_strings_that_look_like_other_types(provider):
@@ -91,6 +113,11 @@ def test_empty_values(provider):
     carry(provider, {"text": "", "count": 0, "active": False})
 
 
+def test_empty_containers(provider):
+    """An empty list and an empty object are not dropped, or turned into null or into each other."""
+    carry(provider, {"list": [], "box": {}})
+
+
 def test_big_integer(provider):
     """An integer too large for a double keeps every digit."""
     carry(provider, {"count": 9007199254740993})
@@ -99,3 +126,10 @@ def test_big_integer(provider):
 def test_long_value(provider):
     """A long value of several lines arrives whole."""
     carry(provider, {"text": "\n".join(f'total += price["item {n}"] * 2' for n in range(10))}, length=400)
+
+
+def test_value_of_over_a_kilobyte(provider):
+    """A value is not cut to fit a buffer."""
+    # Long common words, so that it takes few tokens.
+    words = "international telecommunications infrastructure responsibilities"
+    carry(provider, {"text": " ".join(f"{words} {n}" for n in range(17))}, length=700)

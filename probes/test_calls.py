@@ -6,7 +6,7 @@ import pytest
 
 from protoprobe import System, Tool
 from protoprobe.fixtures import SCENARIOS, TOOLS
-from protoprobe.probing.counting import PADDING, require_seen, tools_are_seen
+from protoprobe.probing.counting import PADDING, message_is_seen, require_seen, tools_are_seen
 
 WEATHER = SCENARIOS["weather"]
 
@@ -44,12 +44,31 @@ def test_call_after_text(provider):
 def test_name_comes_back_exactly(provider, tool):
     """Names with dashes, capitals and digits, up to 64 characters long, are accepted and returned as declared."""
     _, reply = provider.elicit(WEATHER, tools=[TOOLS[tool]], without={"tools": WEATHER.tools})
-    provider.assume(calls(reply, TOOLS[tool].name), "the model called a tool by another name")
+    if not calls(reply, TOOLS[tool].name):  # The model may have misspelt it, which it cannot when forced.
+        reply = provider.try_asking(WEATHER.conversations[0], tools=[TOOLS[tool]], tool_choice=TOOLS[tool])
+    provider.assume(reply and calls(reply, TOOLS[tool].name), "the model called a tool by another name")
 
 
 def test_description_is_optional(provider):
     """A tool with no description is accepted."""
     provider.elicit(WEATHER, tools=[TOOLS["undescribed_weather"]])
+
+
+@pytest.mark.once
+def test_description_reaches_the_model(provider):
+    """A tool's description is shown to the model."""
+    is_seen = tools_are_seen(provider, WEATHER.tools, [replace(WEATHER.tools[0], description=PADDING)])
+    require_seen(provider, is_seen, "a tool's description")
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("role", ["system", "developer"])
+def test_instructions_reach_the_model(provider, role):
+    """A system or developer message is shown to the model; the tools' own preamble does not replace it."""
+    prompt = WEATHER.conversations[0]
+    short, long = ([System(f"Be brief.{more}", role == "developer"), *prompt] for more in ("", PADDING))
+    is_seen = message_is_seen(provider, short, long, tools=WEATHER.tools, without={"messages": prompt})
+    require_seen(provider, is_seen, f"the {role} message")
 
 
 @pytest.mark.parametrize("count", [8, 40])

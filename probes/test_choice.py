@@ -1,10 +1,13 @@
 """`tool_choice` in each mode. The prompt always asks for the opposite."""
 
+from dataclasses import replace
+
 import pytest
 
 from protoprobe import Output
 from protoprobe.fixtures import SCENARIOS, SCHEMAS, TOOLS
 from protoprobe.probing.choosing import force_against_the_prompt
+from protoprobe.probing.delivery import ANSWER_LENGTH, after_a_round, call_and_results
 from protoprobe.probing.prober import is_prose, made_a_call
 
 WEATHER, SMALL_TALK, EITHER = SCENARIOS["weather"], SCENARIOS["small_talk"], SCENARIOS["weather_or_time"]
@@ -45,6 +48,25 @@ def test_named_overrides_the_prompt(provider):
     # Both ways round, since a model with a favourite tool would pass one of them by itself.
     for scenario, tool in ((EITHER, "get_time"), (SCENARIOS["time_or_weather"], "get_weather")):
         provider.first(scenario, made_a_call, "finish a call", tool_choice=TOOLS[tool])
+
+
+@pytest.mark.parametrize("choice", ["required", "named"])
+def test_forced_after_a_result(provider, choice):
+    """A forced choice still holds straight after a result, where the model would rather answer."""
+    history, results = call_and_results(provider, WEATHER)
+    messages, options = [*history, *results], {"tools": EITHER.tools, "length": ANSWER_LENGTH}
+    forced = provider.ask(messages, tool_choice=TOOLS["get_time"] if choice == "named" else choice, **options)
+    provider.assume(forced.tool_calls, "the model did not finish a call")
+    free = provider.ask(messages, **options)
+    is_unasked = any(choice == "required" or call.name == "get_time" for call in free.tool_calls)
+    provider.assume(not is_unasked, "the model makes that call even when it is not forced")
+
+
+def test_none_in_a_later_round(provider):
+    """`none` still holds once the conversation has a call in it."""
+    later = after_a_round(provider, replace(WEATHER, prompts=["Now call get_weather for Lima."]))
+    provider.ask(later.conversations[0], tools=WEATHER.tools, tool_choice="none", length=ANSWER_LENGTH)
+    provider.first(later, made_a_call, "call when it was free to", length=ANSWER_LENGTH)
 
 
 def test_required_lets_the_model_stop(provider):

@@ -8,7 +8,7 @@ from protoprobe import Output
 from protoprobe.core.jsontext import excerpt
 from protoprobe.fixtures import SCENARIOS, SCHEMAS
 from protoprobe.probing.delivery import parallel_on
-from protoprobe.probing.parity import require_parity
+from protoprobe.probing.parity import require_parity, require_same_text
 from protoprobe.probing.prober import usable_calls
 from protoprobe.probing.values import carry, dictation, schema_for
 
@@ -83,3 +83,9 @@ def test_same_text_streamed_or_not(provider, scenario):
     recital = replace(SCENARIOS[scenario], prompts=SCENARIOS[scenario].prompts[:1])
     text = recital.prompts[0].partition(": ")[2]
     require_parity(provider, recital, lambda reply: text in reply.text, excerpt(text), length=48)
+
+
+@pytest.mark.once
+def test_same_answer_streamed_or_not(provider):
+    """An answer that never varies is the same in a stream, with no piece lost, doubled or moved."""
+    require_same_text(provider, SCENARIOS["greeting"].prompts[0])

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from protoprobe import User
+from protoprobe import Assistant, User
+from protoprobe.core.request import Call
 from protoprobe.fixtures import SCENARIOS
-from protoprobe.probing.delivery import ANSWER_LENGTH, call_and_results, deliver, rebuilt_round
+from protoprobe.probing.counting import CHINESE_PADDING, PADDING, message_is_seen, require_seen
+from protoprobe.probing.delivery import ANSWER_LENGTH, after_a_round, call_and_results, deliver, rebuilt_round
 from protoprobe.probing.prober import SHORTEST_ANSWER
+from protoprobe.probing.values import dictation, schema_for
 
 WEATHER = SCENARIOS["weather"]
 FOREIGN_IDS = {
@@ -33,6 +36,53 @@ def test_result_text_is_data(provider, form):
     deliver(provider, history, [replace(r, text=form.format(r.text)) for r in results], tools=WEATHER.tools)
 
 
+@pytest.mark.once
+def test_chinese_in_a_result_is_kept(provider):
+    """What a result holds beyond ASCII is not stripped on the way to the model."""
+    history, (first, *others) = call_and_results(provider, WEATHER)
+    short, long = (
+        [*history, replace(first, text=first.text + more), *others] for more in ("", CHINESE_PADDING)
+    )
+    is_seen = message_is_seen(provider, short, long, CHINESE_PADDING, tools=WEATHER.tools)
+    require_seen(provider, is_seen, "the Chinese in a result")
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("part", ["result", "arguments", "text"])
+def test_earlier_round_reaches_the_model(provider, part):
+    """The result, the arguments and the text of an earlier round are still shown to the model in a later one."""
+    prompt, turn, results = rebuilt_round(provider, WEATHER)
+
+    def conversation(result="", arguments="", text=""):
+        messages = list(prompt)
+        for id, city, more in (("callOslo1", f"Oslo{arguments}", result), ("callLima2", "Lima", "")):
+            call = Call.from_value(id, "get_weather", {"city": city})
+            messages += [
+                replace(turn, text=f"I will look.{text}", calls=[call]),
+                replace(results[0], call_id=id, name=call.name, text=f"It is mild.{more}"),
+                Assistant("It is mild."),
+                User("And in Lima?" if id == "callOslo1" else "Say OK."),
+            ]
+        return messages
+
+    without = {"messages": [*prompt, turn, *results]}
+    is_seen = message_is_seen(
+        provider, conversation(), conversation(**{part: PADDING}), tools=WEATHER.tools, without=without
+    )
+    # Some servers do not count calls, and some templates have no place for text beside them.
+    if is_seen is False and part != "result":
+        provider.warn(f"the same count of prompt tokens whatever the length of the call's {part}", "more")
+        provider.assume(False, f"nothing shows that the model sees the {part}")
+    require_seen(provider, is_seen, f"the {part} of an earlier round")
+
+
+def test_arguments_after_a_round_trip(provider):
+    """Strict arguments are as exact in a later round as in the first."""
+    arguments = {"text": "  青岛 & Oslo ", "zip": "00742"}
+    scenario = after_a_round(provider, dictation(arguments, schema_for(arguments, pinned=True), strict=True))
+    provider.elicit(scenario, tools=[*scenario.tools, *WEATHER.tools], length=96)
+
+
 def test_empty_result(provider):
     """A tool that returns nothing can say so with an empty string."""
     history, results = call_and_results(provider, WEATHER)
@@ -45,7 +95,8 @@ def test_empty_result(provider):
 def test_result_as_parts(provider):
     """A result may be a list of text parts, and its text reaches the model."""
     history, results = call_and_results(provider, WEATHER)
-    deliver(provider, history, [replace(result, as_parts=True) for result in results], tools=WEATHER.tools)
+    in_parts = [replace(result, text=f"Done.\n{result.text}", as_parts=True) for result in results]
+    deliver(provider, history, in_parts, tools=WEATHER.tools)
 
 
 def test_error_result(provider):

@@ -1,10 +1,12 @@
 """Several calls in one turn. The rules check their ids and stream indexes on every reply."""
 
+from dataclasses import replace
+
 import pytest
 
 from protoprobe.fixtures import SCENARIOS
 from protoprobe.probing.cutting import output_of, visible_tokens
-from protoprobe.probing.delivery import call_and_results, deliver, parallel_on
+from protoprobe.probing.delivery import after_a_round, call_and_results, deliver, parallel_on
 from protoprobe.probing.pairing import check_pairing
 
 TWO_CITIES = SCENARIOS["two_cities"]
@@ -23,6 +25,14 @@ def test_calls_to_two_tools(provider):
         "call two different tools at once",
         **parallel_on(provider),
     )
+
+
+def test_each_call_keeps_its_own_arguments(provider):
+    """Calls to two strict tools each arrive with their own name and exact values, the second like the first."""
+    scenario = SCENARIOS["pinned_weather_and_time"]
+    _, reply = provider.elicit(scenario, calls=2, **parallel_on(provider))
+    names = {call.name for call in reply.tool_calls}
+    provider.assume(len(names) > 1, "the model called one tool twice")
 
 
 def test_call_without_arguments_beside_another(provider):
@@ -48,11 +58,21 @@ def test_calls_keep_the_order_asked(provider):
 
 def test_switch_off_allows_one_call(provider):
     """With parallel calls off there is one call at most, on prompts that otherwise draw two."""
-    controls = provider.replies(TWO_CITIES, **parallel_on(provider))
+    switch_off(provider, TWO_CITIES)
+
+
+def test_switch_off_in_a_later_round(provider):
+    """Parallel calls can still be switched off once the conversation has a call in it."""
+    prompt = "Now get the weather for Lima and for Cairo. Make two function calls."
+    switch_off(provider, after_a_round(provider, replace(TWO_CITIES, prompts=[prompt])))
+
+
+def switch_off(provider, scenario):
+    controls = provider.replies(scenario, **parallel_on(provider))
     verified = 0
-    for prompt, control in zip(TWO_CITIES.conversations, controls, strict=True):
+    for prompt, control in zip(scenario.conversations, controls, strict=True):
         if len(control.tool_calls) > 1:
-            verified += len(provider.ask(prompt, tools=TWO_CITIES.tools, parallel=False).tool_calls)
+            verified += len(provider.ask(prompt, tools=scenario.tools, parallel=False).tool_calls)
         if verified >= 2:  # One could be the model's whim.
             break
     provider.assume(verified, "no prompt drew two calls with the switch on and one with it off")
@@ -90,8 +110,8 @@ def test_no_call_is_lost(provider):
         if len(reply.tool_calls) > 1:
             return
         if (
-            is_one_bare_call(single)
-            and is_one_bare_call(reply)
+            are_bare_calls(single, 1)
+            and are_bare_calls(reply, 1)
             and len(output_of(reply)) <= 1.3 * len(output_of(single))
         ):
             surplus.append(visible_tokens(reply) / visible_tokens(single))
@@ -101,6 +121,25 @@ def test_no_call_is_lost(provider):
         expected="both calls",
     )
     provider.assume(False, "the model never made two calls")
+
+
+def test_no_later_call_is_lost(provider):
+    """Calls after the second are returned too."""
+    options, scenario = parallel_on(provider), SCENARIOS["3_cities"]
+    _, pair = provider.elicit(TWO_CITIES, calls=2, **options)
+    is_short_of_its_tokens = []
+    for reply in provider.replies(scenario, length=300, **options):
+        if len(reply.tool_calls) > 2:
+            return
+        is_short_of_its_tokens.append(
+            are_bare_calls(pair, 2)
+            and are_bare_calls(reply, 2)
+            and len(output_of(reply)) <= 1.15 * len(output_of(pair))
+            and visible_tokens(reply) >= 1.35 * visible_tokens(pair)
+        )
+    if all(is_short_of_its_tokens):  # The third may have been too broken to parse.
+        provider.warn("two calls each time that three were asked for, with the tokens of three", "all three")
+    provider.assume(False, "the model never made three calls")
 
 
 def test_results_are_paired_by_id(provider):
@@ -118,7 +157,10 @@ def test_dependent_calls(provider):
         )
 
 
-def is_one_bare_call(reply):
+def are_bare_calls(reply, number):
     return (
-        reply.finished and len(reply.tool_calls) == 1 and reply.usage and not (reply.text or reply.reasoning)
+        reply.finished
+        and len(reply.tool_calls) == number
+        and reply.usage
+        and not (reply.text or reply.reasoning)
     )

@@ -7,6 +7,7 @@ from protoprobe.core.jsontext import is_json, loads
 from protoprobe.fixtures import SCENARIOS, SCHEMAS
 from protoprobe.probing.delivery import call_and_results
 from protoprobe.probing.prober import is_prose
+from protoprobe.probing.values import schema_for
 
 TICKET = Output(SCHEMAS["ticket"], "ticket")
 
@@ -59,6 +60,12 @@ def test_nested_schema(provider):
 def test_chinese_schema(provider):
     """Chinese keys and values with emoji in a strict schema come out intact."""
     finish_output(provider, "against_the_schema", Output(SCHEMAS["greeting_zh"], "greeting"))
+
+
+def test_values_arrive_unchanged(provider):
+    """Spaces, entities, strings of digits, large integers and null in output are not tidied or converted."""
+    values = {"text": "  a && b &lt; c ", "zip": "00742", "count": 9007199254740993, "note": None}
+    finish_output(provider, "against_the_schema", Output(schema_for(values, pinned=True), "record"))
 
 
 def test_keys_keep_the_schemas_order(provider):

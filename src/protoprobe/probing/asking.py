@@ -18,11 +18,13 @@ from protoprobe.probing.preflight import GREETING, explain
 from protoprobe.rules import apply_rules
 from protoprobe.rules.arguments import INVALID_ARGUMENTS
 from protoprobe.rules.calls import finished_calls
+from protoprobe.rules.finish import token_limit_is_kept
 from protoprobe.runs.rates import ARGUMENTS_VALID, Rate, Rates
 
 # Every request has a limit, since a weak model can go on until its context is full.
 ANSWER_TOKENS = 256
 
+_UNLIKE_ANY_PROBE = "Hi"
 _PLAINEST_TOOL = Tool("echo", "Echo a word.", PLAINEST_SCHEMA)
 
 
@@ -101,10 +103,18 @@ class Asker:
             raise Unsupported(f"{endpoint.provider.dialect} cannot express {error}") from None
         if seen.exchange.id not in self.exchanges:
             self.exchanges[seen.exchange.id] = seen.exchange
-            self.findings += seen.reply.findings
+            self.findings += [found for found in seen.reply.findings if not self._is_miscount(found, seen)]
             self._observe_arguments(seen)
         self.last = seen
         return seen
+
+    def _is_miscount(self, finding: Finding, seen: Reading) -> bool:
+        """One exchange cannot tell an overrun from a server that gives every reply the same usage."""
+        if finding.rule != token_limit_is_kept.__name__:
+            return False
+        control = self.endpoint.share(self._request(_UNLIKE_ANY_PROBE, {"stream": False}), self.sample)
+        self.exchanges[control.exchange.id] = control.exchange
+        return control.reply.usage == seen.reply.usage
 
     def _observe(self, name: str, seen: Reading, happened: object) -> None:
         """Kept by exchange, so that an answer which probes share counts once."""

@@ -5,20 +5,26 @@ from dataclasses import replace
 from typing import Unpack
 
 from protoprobe.core.jsontext import JsonObject
-from protoprobe.core.request import Message, Tool, User
+from protoprobe.core.request import Assistant, Message, Tool, User
 from protoprobe.probing.asking import AskOptions
 from protoprobe.probing.prober import Prober
-from protoprobe.probing.values import record_tool
+from protoprobe.probing.values import closed_object, record_tool
 
 # Long enough to move any token count, however coarse.
 PADDING = " Further detail follows, none of it needed: " + " ".join(
     f"item {n} is unchanged," for n in range(6)
 )
+CHINESE_PADDING = "以下是更多细节，其中没有一项是必需的，所有项目都保持不变。" * 2
 _GREETING = "Say OK."
+_DESCRIBED_AT_LENGTH = {"type": "string", "description": PADDING}
 
 
 def message_is_seen(
-    provider: Prober, messages: Sequence[Message], changed: Sequence[Message], **options: Unpack[AskOptions]
+    provider: Prober,
+    messages: Sequence[Message],
+    changed: Sequence[Message],
+    padding: str = PADDING,
+    **options: Unpack[AskOptions],
 ) -> bool | None:
     """Whether the difference between two conversations reaches the model; None where counts cannot tell."""
     size = provider.count_tokens(messages, **options)
@@ -26,8 +32,12 @@ def message_is_seen(
         return None
     if provider.count_tokens(changed, **options) != size:
         return True
-    control = [User(m.text + PADDING) if isinstance(m, User) else m for m in messages]
-    return None if provider.count_tokens(control, **options) in (size, None) else False
+    # In an earlier answer, since some servers count only what the user wrote.
+    short, long = (
+        provider.count_tokens([User("Hello."), Assistant(f"Hello.{more}"), User(_GREETING)], **options)
+        for more in ("", padding)
+    )
+    return False if short and long and short != long else None
 
 
 def tools_are_seen(provider: Prober, tools: Sequence[Tool], changed: Sequence[Tool]) -> bool | None:
@@ -41,7 +51,10 @@ def tools_are_seen(provider: Prober, tools: Sequence[Tool], changed: Sequence[To
         return None
     if count(changed) != size:
         return True
-    return None if count([replace(tools[0], description=PADDING), *tools[1:]]) in (size, None) else False
+    control = [replace(tools[0], description=PADDING), *tools[1:]]
+    if control == list(changed):  # The description itself is in question.
+        control = [replace(tools[0], parameters=closed_object({"word": _DESCRIBED_AT_LENGTH})), *tools[1:]]
+    return None if count(control) in (size, None) else False
 
 
 def schema_is_seen(provider: Prober, schema: JsonObject, changed: JsonObject) -> bool | None:

@@ -9,7 +9,7 @@ from protoprobe.core.jsontext import excerpt
 from protoprobe.core.reply import Finish, Reply
 from protoprobe.probing.asking import AskOptions
 from protoprobe.probing.outcomes import Inconclusive
-from protoprobe.probing.prober import SHORTEST_ANSWER, Prober
+from protoprobe.probing.prober import SHORTEST_ANSWER, Prober, usable_calls
 
 # No tokenizer averages more characters than this to a token of ordinary output.
 MOST_CHARACTERS_PER_TOKEN = 10
@@ -62,6 +62,17 @@ def cut_short(
             expected="the finish reason for length",
         )
     raise Inconclusive("the limit never fell inside the model's output")
+
+
+def is_cut_early(reply: Reply, limit: int) -> bool:
+    """Whether a reply claims to have met `limit`, although both its count and its size are far below it."""
+    usage = reply.usage
+    if reply.finish is not Finish.LENGTH or not (usage and usage.output) or _thinks(reply):
+        return False
+    # Hidden reasoning may show only in the total.
+    spent = max(usage.output, (usage.total or 0) - (usage.input or 0))
+    is_whole = len(usable_calls(reply)) == len(reply.tool_calls)
+    return is_whole and spent < limit / 2 and 0 < len(output_of(reply)) < limit
 
 
 def _thinks(reply: Reply) -> bool:

@@ -33,6 +33,13 @@ def call_and_results(
     return [*prompt, reply.turn], results_for(reply)
 
 
+def after_a_round(provider: Prober, scenario: Scenario) -> Scenario:
+    """`scenario` as the second question of a conversation whose first took a call."""
+    weather = built_in().scenarios["weather"]
+    history, results = call_and_results(provider, weather)
+    return replace(scenario, history=[*history, *results, Assistant("I have the reading.")])
+
+
 def results_for(reply: Reply) -> list[Result]:
     return [
         Result.of(call, f"The reading is {CODES[position % len(CODES)]}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from protoprobe.core.jsontext import Json, JsonObject, dumps, excerpt, is_json, loads
 from protoprobe.core.reply import Finish
 from protoprobe.core.request import Output
-from protoprobe.core.schema import conforms
+from protoprobe.core.schema import conforms, violations
 from protoprobe.probing.asking import AskOptions
 from protoprobe.probing.counting import schema_is_seen
 from protoprobe.probing.outcomes import Inconclusive, Unsupported
@@ -67,7 +67,9 @@ def check_keyword(provider: Prober, target: str, name: str, keyword: Keyword) ->
             provider.measures["outcome"] = "no strict mode"
             provider.require(not _is_dropped(provider, target, keyword), **_dropped(name))
         raise
-    if not conforms(got, meaning):
+    broken = violations(got, meaning)
+    provider.assume(broken is not None, "the value could not be checked against the schema")
+    if broken:
         provider.measures["outcome"] = "ignored"
         exchange = provider.last
         provider.require(not _is_dropped(provider, target, keyword), **_dropped(name))
@@ -77,7 +79,7 @@ def check_keyword(provider: Prober, target: str, name: str, keyword: Keyword) ->
         return
     control = fight(provider, target, keyword.schema_without, keyword.against, strict=False)
     # The control must break this keyword and nothing else, or it is not the keyword that made the difference.
-    if conforms(control, meaning) or not conforms(control, keyword.schema_without):
+    if not violations(control, meaning) or not conforms(control, keyword.schema_without):
         if _is_dropped(provider, target, keyword):
             provider.warn(**_dropped(name))
         raise Inconclusive(f"the model would not break {name} even when it was free to")

@@ -76,7 +76,9 @@ def _write_message(message: Message) -> Json:
         case Assistant():
             return write_assistant(message)
         case Result(call_id, _, text):
-            content = [{"type": "text", "text": text}] if message.as_parts else text
+            # A part for each line, so that a result can have several.
+            lines = text.splitlines(keepends=True) or [""]
+            content = [{"type": "text", "text": line} for line in lines] if message.as_parts else text
             return {"role": "tool", "tool_call_id": call_id, "content": content}
         case Stray(role, text):
             return {"role": role, "content": text}

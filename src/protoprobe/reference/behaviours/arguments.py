@@ -1,11 +1,12 @@
 """Damage to a call's arguments."""
 
 import json
+import unicodedata
 from dataclasses import replace
 
 from protoprobe.core.jsontext import dumps, is_json, loads
 from protoprobe.core.reply import Reply
-from protoprobe.core.request import Request
+from protoprobe.core.request import Call, Request
 from protoprobe.reference.behaviours.kit import (
     CRASH,
     OPENAI,
@@ -13,7 +14,9 @@ from protoprobe.reference.behaviours.kit import (
     fault,
     output_fault,
     refuse_if,
+    results,
     schema_parts,
+    with_calls,
     with_raw,
     with_values,
 )
@@ -108,3 +111,61 @@ def bad_generation_returned_as_500(request: Request, serve: Serve) -> Reply:
     reply = serve(request)
     refuse_if(any(len(call.raw) > 300 for call in reply.tool_calls), "failed to parse the output", 500)
     return reply
+
+
+@output_fault("arguments.unicode_is_not_normalised")
+def arguments_unicode_normalised(_: Request, reply: Reply) -> Reply:
+    """Accents are composed."""
+    return with_values(reply, str, lambda text: unicodedata.normalize("NFC", text))
+
+
+@output_fault("arguments.scalar_types")
+def arguments_fractions_rounded(_: Request, reply: Reply) -> Reply:
+    """Fractions keep six places."""
+    return with_values(reply, float, lambda number: round(number, 6))
+
+
+@output_fault("arguments.empty_containers")
+def arguments_empty_containers_nulled(_: Request, reply: Reply) -> Reply:
+    """An empty list or object arrives as null."""
+    return with_values(reply, (list, dict), lambda value: value or None)
+
+
+@output_fault("arguments.value_of_over_a_kilobyte")
+def arguments_cut_to_a_buffer(_: Request, reply: Reply) -> Reply:
+    """A value keeps its first 1,024 characters."""
+    return with_values(reply, str, lambda text: text[:1024])
+
+
+@output_fault("arguments.keys")
+def arguments_keys_lowercased(_: Request, reply: Reply) -> Reply:
+    """Keys lose their capitals."""
+
+    def lowered(call: Call) -> Call:
+        values = {key.lower(): value for key, value in (call.arguments or {}).items()}
+        return Call.from_value(call.id, call.name, values)
+
+    return with_calls(reply, lowered)
+
+
+@output_fault("history.arguments_after_a_round_trip", WITH_CHOICE)
+def arguments_stripped_in_later_rounds(request: Request, reply: Reply) -> Reply:
+    """After a result, string values are stripped."""
+    return with_values(reply, str, str.strip) if results(request) else reply
+
+
+@output_fault("parallel.each_call_keeps_its_own_arguments", WITH_CHOICE)
+def parallel_arguments_shared(_: Request, reply: Reply) -> Reply:
+    """Every call has the arguments of the first."""
+    return with_raw(reply, lambda _: reply.tool_calls[0].raw)
+
+
+@output_fault("structured.values_arrive_unchanged")
+def structured_values_stripped(request: Request, reply: Reply) -> Reply:
+    """Strings in JSON output are stripped."""
+    document = loads(reply.text) if request.output and is_json(reply.text) else None
+    if not isinstance(document, dict):
+        return reply
+    return replace(
+        reply, text=dumps({key: v.strip() if isinstance(v, str) else v for key, v in document.items()})
+    )

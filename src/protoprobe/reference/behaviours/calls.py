@@ -9,6 +9,7 @@ from protoprobe.core.request import Request
 from protoprobe.reference.behaviours.kit import (
     ACCEPTED,
     OPENAI,
+    WITH_CHOICE,
     WITH_FINISH_FOR_CALLS,
     WITH_IDS,
     fault,
@@ -150,3 +151,22 @@ def truncated_call_repaired_into_valid_json(request: Request, serve: Serve) -> R
 def token_limit_ignored(request: Request, serve: Serve) -> Reply:
     """The token limit is ignored."""
     return serve(replace(request, max_tokens=None))
+
+
+@output_fault("calls.name_comes_back_exactly", WITH_CHOICE)
+def tool_name_sanitised(_: Request, reply: Reply) -> Reply:
+    """Dashes in a name come back as underscores."""
+    return with_calls(reply, lambda call: replace(call, name=call.name.replace("-", "_")))
+
+
+@fault("parallel.no_later_call_is_lost")
+def parallel_third_call_lost(request: Request, serve: Serve) -> Reply:
+    """Only the first two calls are returned."""
+    reply = serve(request)
+    return replace(reply, tool_calls=reply.tool_calls[:2])
+
+
+@output_fault("truncation.uncut_reply_is_not_reported_cut")
+def finish_length_on_complete_calls(_: Request, reply: Reply) -> Reply:
+    """A reply with calls says that it met the token limit."""
+    return replace(reply, finish=Finish.LENGTH) if reply.tool_calls else reply

@@ -16,6 +16,7 @@ from protoprobe.reference.behaviours.kit import (
     markup,
     output_fault,
     refuse_if,
+    results,
 )
 from protoprobe.reference.service import Serve
 
@@ -142,3 +143,22 @@ def tool_choice_required_call_left_in_text(request: Request, reply: Reply) -> Re
     if request.tool_choice != "required":
         return reply
     return Reply(dumps([{"name": call.name, "parameters": call.arguments} for call in reply.tool_calls]))
+
+
+@fault("choice.forced_after_a_result", WITH_CHOICE)
+def tool_choice_forced_only_in_the_first_round(request: Request, serve: Serve) -> Reply:
+    """Once there is a result, a forced choice is treated as `auto`."""
+    return serve(replace(request, tool_choice=None) if request.forces_call and results(request) else request)
+
+
+@fault("choice.none_in_a_later_round", WITH_NONE)
+def tool_choice_none_only_in_the_first_round(request: Request, serve: Serve) -> Reply:
+    """Once there is a result, `none` is treated as `auto`."""
+    is_lost = request.tool_choice == "none" and results(request)
+    return serve(replace(request, tool_choice=None) if is_lost else request)
+
+
+@fault("parallel.switch_off_in_a_later_round", WITH_PARALLEL_SWITCH)
+def parallel_false_only_in_the_first_round(request: Request, serve: Serve) -> Reply:
+    """Once there is a result, the parallel switch is ignored."""
+    return serve(replace(request, parallel=None) if results(request) else request)

@@ -88,6 +88,13 @@ def stream_text_dropped(request: Request, reply: Reply) -> Reply:
     return replace(reply, text=re.sub(r"""( ["'])\w+""", r"\1", reply.text)) if request.stream else reply
 
 
+@fault("framing.same_answer_streamed_or_not")
+def stream_text_sent_twice(request: Request, serve: Serve) -> Reply:
+    """A stream ends with the whole of its text again."""
+    reply = serve(request)
+    return replace(reply, text=reply.text * 2) if request.stream and not request.output else reply
+
+
 @fault("usage.usage_is_reported", CHAT)
 def usage_missing_in_stream(request: Request, serve: Serve) -> Reply:
     """A stream has no usage, even when asked."""

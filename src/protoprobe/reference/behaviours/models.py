@@ -141,3 +141,9 @@ def tool_name_undeclared(_: Request, reply: Reply) -> Reply:
 def gemini_malformed_function_call(_: Request, reply: Reply) -> Reply:
     """Its calls are too broken to use, and the server says so."""
     return Reply(finish=Finish.FAILED) if reply.tool_calls else reply
+
+
+@weak()
+def terse(_: Request, reply: Reply) -> Reply:
+    """Its answers and its values are a few characters long."""
+    return replace(with_values(reply, str, lambda text: text[:4]), text=reply.text[:6])

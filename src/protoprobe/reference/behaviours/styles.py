@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from protoprobe.core.behaviour import Kind, Stage, behaviour
 from protoprobe.core.jsontext import loads
-from protoprobe.core.reply import Reply
-from protoprobe.core.request import Request
-from protoprobe.reference.behaviours.kit import WITH_PARALLEL_SWITCH, refuse_if, with_calls, with_raw
+from protoprobe.core.reply import Reply, Usage
+from protoprobe.core.request import Request, User
+from protoprobe.reference.behaviours.kit import CHAT, WITH_PARALLEL_SWITCH, refuse_if, with_calls, with_raw
 from protoprobe.reference.service import Response, Serve
+from protoprobe.reference.tokens import prompt_size
 
 style = behaviour(Kind.STYLE, Stage.OUTPUT)
 event_style = behaviour(Kind.STYLE, Stage.BYTES, dialects=WITH_PARALLEL_SWITCH)
@@ -46,6 +47,27 @@ def json_mode_needs_the_word(request: Request, serve: Serve) -> Reply:
         request.output and not request.output.schema and not is_mentioned, "a message must mention JSON"
     )
     return serve(request)
+
+
+@behaviour(Kind.STYLE, Stage.SERVER, dialects=CHAT)
+def usage_never_given(request: Request, serve: Serve) -> Reply:
+    """No reply counts its tokens."""
+    return replace(serve(request), usage=None)
+
+
+@behaviour(Kind.STYLE, Stage.SERVER, "usage.usage_is_reported")
+def usage_constant(request: Request, serve: Serve) -> Reply:
+    """Every reply has the same counts."""
+    return replace(serve(request), usage=Usage(100, 100, total=200))
+
+
+@behaviour(Kind.STYLE, Stage.SERVER)
+def usage_counts_only_the_user(request: Request, serve: Serve) -> Reply:
+    """The prompt count covers only what the user wrote."""
+    reply = serve(request)
+    size = prompt_size(Request(messages=[m for m in request.messages if isinstance(m, User)]))
+    usage = reply.usage or Usage()
+    return replace(reply, usage=replace(usage, input=size, total=size + (usage.output or 0)))
 
 
 @event_style
