@@ -10,22 +10,24 @@ import httpx2
 import openai
 
 from benchmarks.measuring import PROTOPROBE, measure, row
-from protoprobe.cli import check
+from protoprobe.cli import main
 from protoprobe.core.jsontext import dump_bytes
 from protoprobe.recordings.entries import Recorded
 from protoprobe.recordings.reader import read_recording
 
-ROUNDS = 3
+ROUNDS = 5
 
 
-def best_seconds(work):
-    """The best of a few rounds, since a busy machine only ever adds."""
-    times = []
-    for _ in range(ROUNDS):
-        started = time.process_time()
-        work()
-        times.append(time.process_time() - started)
-    return min(times)
+def best_seconds(*works):
+    """The best round of each, since a busy machine only ever adds. They take turns, to meet the same load."""
+    rounds = [[cpu_seconds(work) for work in works] for _ in range(ROUNDS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def cpu_seconds(work):
+    started = time.process_time()
+    work()
+    return time.process_time() - started
 
 
 def read_with_sdk(streams):
@@ -42,7 +44,7 @@ def read_with_sdk(streams):
 
 def check_in_process(log):
     with contextlib.redirect_stdout(io.StringIO()):
-        check.main([str(log)])
+        main(["check", str(log)])
 
 
 def write_log(log, exchanges, megabytes=None):
@@ -70,7 +72,7 @@ def rows(folder, options):
     log = folder / "log.jsonl"
     command = [*PROTOPROBE, "check", log]
     write_log(log, streams)
-    sdk, ours = best_seconds(lambda: read_with_sdk(streams)), best_seconds(lambda: check_in_process(log))
+    sdk, ours = best_seconds(lambda: read_with_sdk(streams), lambda: check_in_process(log))
     whole = min(measure(command, folder, (0, 1)).cpu_seconds for _ in range(ROUNDS))
     yield row(
         f"`check` on {len(streams):,} real Chat streams",

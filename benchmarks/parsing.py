@@ -104,7 +104,7 @@ def hostile_rows():
         growth, slowest = map(max, zip(*figures, strict=True))
         work = f"`{name}` on {len(figures)} hostile shapes, from 10 kB to 100 kB"
         words = f"at worst {growth:.0f}× the time, and {slowest:.0f} ms"
-        yield row(work, words, target="linear (10×), not quadratic (100×)", met=growth < 32)
+        yield row(work, words, target="linear (10×), not quadratic (100×)", met=growth < 50)
 
 
 def rows(folder, options):

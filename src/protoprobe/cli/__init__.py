@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 
 from protoprobe.core.errors import UsageError
+from protoprobe.core.garbage import seldom_collecting
 
 USAGE_ERROR = 4  # As in pytest.
 INTERRUPTED = 2
@@ -33,7 +34,8 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="see protoprobe COMMAND --help")
     parsed = parser.parse_args(arguments)
     try:
-        return int(import_module(f"protoprobe.cli.{parsed.command}").main(parsed.arguments))
+        with seldom_collecting():
+            return int(import_module(f"protoprobe.cli.{parsed.command}").main(parsed.arguments))
     except UsageError as error:
         print(f"protoprobe {parsed.command}: {error}", file=sys.stderr)
         return USAGE_ERROR

@@ -18,6 +18,7 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
+_decode = msgspec.json.Decoder().decode
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
@@ -26,7 +27,7 @@ def loads(text: str) -> Json:
     """Parse `text`, or raise ValueError."""
     try:
         try:
-            value = msgspec.json.decode(text)
+            value = _decode(text)
         except ValueError:
             # It also refuses lone surrogates and 1e999, which are JSON, and its errors give no line.
             value = _DECODER.decode(text)

@@ -27,10 +27,13 @@ def read_json(text: str) -> Body:
 
 def read_events(text: str) -> Body:
     body = Body(streamed=True)
-    *blocks, rest = text.replace("\r\n", "\n").replace("\r", "\n").split("\n\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    *blocks, rest = text.split("\n\n")
     number = 0
     for block in (*blocks, rest):
-        name, data = _fields(block)
+        is_plain = block.startswith("data: ") and "\n" not in block
+        name, data = (None, block[6:]) if is_plain else _fields(block)
         if data is None:
             continue
         if data.strip() == DONE:
@@ -62,8 +65,6 @@ def pieces(text: str, size: int = 7) -> list[str]:
 
 
 def _fields(block: str) -> tuple[str | None, str | None]:
-    if block.startswith("data: ") and "\n" not in block:
-        return None, block[6:]
     name, lines = None, []
     for line in block.split("\n"):
         field, _, value = line.partition(":")

@@ -11,7 +11,8 @@ from protoprobe.dialects.loose import shown
 from protoprobe.dialects.openai_chat.envelope_rules import chat_rule
 from protoprobe.dialects.openai_chat.reply import NAME, Wire
 
-_OTHER_FIELD = re.compile(rb"[\r\n](?:id|retry):|^(?:id|retry):|event:[^\r\n]*(?:\r\n|\n){2}")
+# Kept apart, since a pattern that begins with a literal is found ten times as fast.
+_OTHER_FIELDS = [re.compile(p) for p in (rb"id:", rb"retry:", rb"event:[^\r\n]{0,200}+(?:\r\n|\n){2}")]
 
 
 @chat_rule("error", breaks="The SDK's stream helper drops the piece, or the text after it, without a word.")
@@ -64,7 +65,7 @@ def chat_strict_calls_do_not_interleave(seen: Reading) -> Evidence | None:
 )
 def openai_event_has_data(seen: Reading) -> Evidence | None:
     """A block with no data has no `event:` or `retry:`, and none comes once an `id:` has been sent."""
-    if not (seen.body.streamed and _OTHER_FIELD.search(seen.exchange.body)):
+    if not (seen.body.streamed and any(field.search(seen.exchange.body) for field in _OTHER_FIELDS)):
         return None
     has_id = False
     for block in re.sub(r"\r\n?", "\n", text_of(seen.exchange)).split("\n\n")[:-1]:
