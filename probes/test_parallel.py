@@ -126,16 +126,16 @@ def test_no_call_is_lost(provider):
 def test_no_later_call_is_lost(provider):
     """Calls after the second are returned too."""
     options, scenario = parallel_on(provider), SCENARIOS["3_cities"]
-    _, pair = provider.elicit(TWO_CITIES, calls=2, **options)
+    _, single = provider.elicit(SCENARIOS["weather"])
     is_short_of_its_tokens = []
     for reply in provider.replies(scenario, length=300, **options):
         if len(reply.tool_calls) > 2:
             return
         is_short_of_its_tokens.append(
-            are_bare_calls(pair, 2)
+            are_bare_calls(single, 1)
             and are_bare_calls(reply, 2)
-            and len(output_of(reply)) <= 1.15 * len(output_of(pair))
-            and visible_tokens(reply) >= 1.35 * visible_tokens(pair)
+            and len(output_of(reply)) <= 2.3 * len(output_of(single))
+            and visible_tokens(reply) >= 2.6 * visible_tokens(single)
         )
     if all(is_short_of_its_tokens):  # The third may have been too broken to parse.
         provider.warn("two calls each time that three were asked for, with the tokens of three", "all three")

@@ -32,9 +32,13 @@ def test_switch_off(provider):
     """With thinking switched off, a model that can think does not."""
     thinking(provider)
     reply = provider.ask("Is 391 a prime number? Answer yes or no.", thinking=False)
-    provider.require(
-        not reply.reasoning.strip(), received=f"the reasoning {excerpt(reply.reasoning)}", expected="none"
-    )
+    if reply.reasoning.strip():
+        received = f"the reasoning {excerpt(reply.reasoning)}"
+        is_declared = reply.signature or (reply.usage and reply.usage.reasoning)
+        provider.require(not is_declared, received=received, expected="none")
+        # Neither signed nor counted, this may be an extra field of a server that has no such switch.
+        provider.warn(received, "none")
+        provider.assume(False, "the provider shows no sign of knowing the switch")
 
 
 @pytest.mark.parametrize("choice", ["auto", "required", "named"])

@@ -1,11 +1,11 @@
 """Output that meets the token limit. Each limit is taken from the length of an uncut control."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import pytest
 
-from protoprobe import Output
+from protoprobe import Finish, Output
 from protoprobe.fixtures import SCENARIOS
 from protoprobe.probing.asking import ANSWER_TOKENS
 from protoprobe.probing.cutting import cut_short, is_cut_early, visible_tokens
@@ -56,10 +56,12 @@ def test_cut_json(provider):
 def test_cut_call(provider):
     """A call that the limit cuts is reported as cut, not passed off as finished or closed into valid JSON."""
     prompt, control = provider.elicit(dictation(NOTE, schema_for(NOTE)))
+    options = provider.last_options
     if visible_tokens(control) < LONG_ENOUGH:
-        with pinning():
+        with suppress(Unsupported):  # The short call may still do.
             prompt, control = provider.elicit(dictation(NOTE, schema_for(NOTE, pinned=True), strict=True))
-    cut_short(provider, prompt, control, SHARES, **provider.last_options)
+            options = provider.last_options
+    cut_short(provider, prompt, control, SHARES, **options)
 
 
 def test_cut_second_call(provider):
@@ -76,11 +78,13 @@ def test_cut_second_call(provider):
 
 @pytest.mark.parametrize("scenario", ["greeting", "weather"], ids=["text", "call"])
 def test_uncut_reply_is_not_reported_cut(provider, scenario):
-    """A reply that ends far short of the token limit does not say that it met it."""
+    """A reply that ends far short of the token limit does not say that it was cut off."""
     for reply in provider.replies(SCENARIOS[scenario]):
         if reply.finished:
             provider.assume(reply.tool_calls or scenario == "greeting", "the model did not call")
             return
+        if reply.finish is Finish.FILTERED:
+            provider.warn("the finish reason for a content filter, on a harmless prompt", "a normal finish")
         provider.assume(is_cut_early(reply, ANSWER_TOKENS), "the model did not finish")
     provider.require(
         False,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from protoprobe.core.jsontext import Json, JsonObject, dumps, excerpt, is_json, loads
 from protoprobe.core.reply import Finish
 from protoprobe.core.request import Output
-from protoprobe.core.schema import conforms, violations
+from protoprobe.core.schema import violations
 from protoprobe.probing.asking import AskOptions
 from protoprobe.probing.counting import schema_is_seen
 from protoprobe.probing.outcomes import Inconclusive, Unsupported
@@ -39,6 +39,12 @@ class Keyword:
 
 def fight(provider: Prober, target: str, schema: JsonObject, value: Json, *, strict: bool = True) -> Json:
     """What comes back under `schema` when the prompt asks for `{"value": value}`. `target` is tool or output."""
+    got = _answer(provider, target, schema, value, strict=strict)
+    _fits(provider, got, schema)  # The rules judge it, but are silent where they could not.
+    return got
+
+
+def _answer(provider: Prober, target: str, schema: JsonObject, value: Json, *, strict: bool) -> Json:
     options = AskOptions(length=LENGTH) if strict else AskOptions(length=LENGTH, stream=False)
     if target == "tool":
         options["without"] = {"tools": [record_tool(TRIVIAL, strict=strict)]}
@@ -67,9 +73,7 @@ def check_keyword(provider: Prober, target: str, name: str, keyword: Keyword) ->
             provider.measures["outcome"] = "no strict mode"
             provider.require(not _is_dropped(provider, target, keyword), **_dropped(name))
         raise
-    broken = violations(got, meaning)
-    provider.assume(broken is not None, "the value could not be checked against the schema")
-    if broken:
+    if not _fits(provider, got, meaning):
         provider.measures["outcome"] = "ignored"
         exchange = provider.last
         provider.require(not _is_dropped(provider, target, keyword), **_dropped(name))
@@ -79,11 +83,18 @@ def check_keyword(provider: Prober, target: str, name: str, keyword: Keyword) ->
         return
     control = fight(provider, target, keyword.schema_without, keyword.against, strict=False)
     # The control must break this keyword and nothing else, or it is not the keyword that made the difference.
-    if not violations(control, meaning) or not conforms(control, keyword.schema_without):
+    if _fits(provider, control, meaning) or not _fits(provider, control, keyword.schema_without):
         if _is_dropped(provider, target, keyword):
             provider.warn(**_dropped(name))
         raise Inconclusive(f"the model would not break {name} even when it was free to")
     provider.measures["outcome"] = "enforced"
+
+
+def _fits(provider: Prober, value: Json, schema: JsonObject) -> bool:
+    """Validation can run out of time on a busy machine, which is no evidence either way."""
+    broken = violations(value, schema)
+    provider.assume(broken is not None, "the value could not be checked against the schema")
+    return not broken
 
 
 def _is_dropped(provider: Prober, target: str, keyword: Keyword) -> bool:

@@ -49,7 +49,9 @@ def carry(provider: Prober, arguments: JsonObject, *, nullable: bool = False, le
 
 def dictation(arguments: JsonObject, schema: JsonObject, *, strict: bool = False) -> Scenario:
     """A scenario that spells out the arguments of one call."""
-    values = " and ".join(f"{name} = {dumps(value)}" for name, value in arguments.items())
+    values = " and ".join(
+        f"{name if name.isascii() else dumps(name)} = {dumps(value)}" for name, value in arguments.items()
+    )
     prompts = [
         f"Call save_record with {values}. The values are written as JSON; copy them exactly.",
         f"Use the save_record function now, with {values}.",
@@ -92,10 +94,11 @@ def _brings(reply: Reply, arguments: JsonObject) -> bool:
 
 
 def _is_near(call: Call, arguments: JsonObject) -> bool:
-    """A server changes values. Other keys, or a structure where a scalar was asked for, come from the model."""
+    """A server changes values and case. Other keys, or a structure where a scalar was asked for, come from the model."""
     got = call.arguments or {}
     is_invented = any(
         isinstance(v, dict) and not isinstance(arguments.get(key), dict) for key, v in got.items()
     )
     is_wrapped = any(v == [arguments.get(key)] for key, v in got.items())
-    return got.keys() == arguments.keys() and not (is_invented or is_wrapped)
+    has_the_keys = {key.lower() for key in got} == {key.lower() for key in arguments}
+    return has_the_keys and not (is_invented or is_wrapped)

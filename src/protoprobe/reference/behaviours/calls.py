@@ -170,3 +170,9 @@ def parallel_third_call_lost(request: Request, serve: Serve) -> Reply:
 def finish_length_on_complete_calls(_: Request, reply: Reply) -> Reply:
     """A reply with calls says that it met the token limit."""
     return replace(reply, finish=Finish.LENGTH) if reply.tool_calls else reply
+
+
+@output_fault("truncation.uncut_reply_is_not_reported_cut", OPENAI)
+def finish_filtered_on_plain_text(_: Request, reply: Reply) -> Reply:
+    """Every answer in words says that a content filter stopped it."""
+    return reply if reply.tool_calls else replace(reply, finish=Finish.FILTERED)

@@ -144,6 +144,7 @@ def gemini_malformed_function_call(_: Request, reply: Reply) -> Reply:
 
 
 @weak()
-def terse(_: Request, reply: Reply) -> Reply:
+def terse(request: Request, reply: Reply) -> Reply:
     """Its answers and its values are a few characters long."""
-    return replace(with_values(reply, str, lambda text: text[:4]), text=reply.text[:6])
+    is_free = not any(tool.strict for tool in request.tools)
+    return replace(with_values(reply, str, lambda text: text[:4] if is_free else text), text=reply.text[:6])

@@ -70,6 +70,12 @@ def usage_counts_only_the_user(request: Request, serve: Serve) -> Reply:
     return replace(reply, usage=replace(usage, input=size, total=size + (usage.output or 0)))
 
 
+@behaviour(Kind.STYLE, Stage.SERVER, "reasoning.switch_off", CHAT)
+def reasoning_as_an_extra_field(request: Request, serve: Serve) -> Reply:
+    """Every reply has some reasoning, which is neither counted nor switchable."""
+    return replace(serve(replace(request, thinking=None)), reasoning="Hm.")
+
+
 @event_style
 def keep_alives_and_crlf(_: Request, response: Response) -> None:
     """Events have comments, ids, CRLF and no space after the colon."""
