@@ -93,6 +93,8 @@ def test_named_with_parallel_off(provider):
     provider.first(two_cities, made_a_call, "finish a call", tool_choice=two_cities.tools[0], parallel=False)
 
 
+# Tools with an output schema are not streamed: that aborts llama.cpp b6191, and the run would be lost.
+@pytest.mark.once
 def test_auto_with_an_output_schema(provider):
     """An output schema does not stop the model from calling a tool."""
     for fresh in (False, True):
@@ -105,6 +107,7 @@ def test_auto_with_an_output_schema(provider):
     )
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("choice", ["required", "named"])
 def test_forced_with_an_output_schema(provider, choice):
     """A forced choice wins over an output schema."""
@@ -112,6 +115,7 @@ def test_forced_with_an_output_schema(provider, choice):
     provider.first(WEATHER, made_a_call, "finish a call", tool_choice=chosen, output=TICKET)
 
 
+@pytest.mark.once
 def test_none_with_an_output_schema(provider):
     """With calls forbidden, the answer fits the output schema."""
     provider.prose(WEATHER, tool_choice="none", output=TICKET)

@@ -81,6 +81,8 @@ def test_schema_that_is_not_strict(provider):
     finish_output(provider, "against_the_schema", Output(SCHEMAS["ticket"], "ticket", strict=False))
 
 
+# Tools with an output schema are not streamed: that aborts llama.cpp b6191, and the run would be lost.
+@pytest.mark.once
 def test_schema_after_a_round_trip(provider):
     """The answer that follows a tool result fits the output schema."""
     weather = SCENARIOS["weather"]
