@@ -53,7 +53,8 @@ def test_without_a_provider_only_ordinary_tests_run(tmp_path):
     (tmp_path / "conftest.py").write_text('pytest_plugins = ["protoprobe"]')
     (tmp_path / "test_probe.py").write_text("def test_probe(provider):\n    assert False")
     (tmp_path / "test_plain.py").write_text(
-        "import pytest\n@pytest.fixture\ndef provider():\n    return 7\ndef test_plain(provider):\n    assert provider == 7"
+        "import pytest\n@pytest.fixture\ndef provider():\n    return 7\n"
+        "def test_plain(provider):\n    assert provider == 7"
     )
     done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0
