@@ -1,6 +1,7 @@
 """The verifier for one schema keyword, in a tool or in an output schema."""
 
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 from protoprobe.core.jsontext import Json, JsonObject, dumps, excerpt, is_json, loads
 from protoprobe.core.reply import Finish
@@ -111,6 +112,11 @@ def _is_dropped(provider: Prober, target: str, keyword: Keyword) -> bool:
     return is_dropped
 
 
-def _dropped(name: str) -> dict[str, str]:
+class _Sides(TypedDict):
+    received: str
+    expected: str
+
+
+def _dropped(name: str) -> _Sides:
     received = f"the same count of prompt tokens with {name} as without, so the model never sees it"
     return {"received": received, "expected": "the keyword passed on, or a 4xx"}

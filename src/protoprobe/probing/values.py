@@ -94,7 +94,7 @@ def _brings(reply: Reply, arguments: JsonObject) -> bool:
 
 
 def _is_near(call: Call, arguments: JsonObject) -> bool:
-    """A server changes values and case. Other keys, or a structure where a scalar was asked for, come from the model."""
+    """A server changes values and case. Other keys, or a structure in place of a scalar, come from the model."""
     got = call.arguments or {}
     is_invented = any(
         isinstance(v, dict) and not isinstance(arguments.get(key), dict) for key, v in got.items()
