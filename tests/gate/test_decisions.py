@@ -8,6 +8,7 @@ from protoprobe.gate.decide import compare
 from protoprobe.gate.policy import Policy, Waiver
 from protoprobe.runs.model import Run
 from protoprobe.runs.rates import Rate
+from protoprobe.runs.trials import FollowUp, conclude_trials
 
 A, B, C = "a.one[whole]", "a.two[whole]", "b.three[whole]"
 NOISE = ({"n.noise[whole]": "inconclusive"}, {"n.noise[whole]": "pass"})
@@ -203,3 +204,35 @@ def test_each_cause_of_a_lost_pass_is_told():
     after = {probe: trial(probe, "unsupported", reason=reason) for probe, reason in reasons.items()}
     changes = compare(run_of(dict.fromkeys(reasons, "pass")), run_of(after)).decisions[0].changes
     assert [change.probes for change in changes] == [[A, B], [C]]
+
+
+RARE = {A: trial(A, "rare", exchange="e1"), B: "pass", C: "pass"}
+
+
+def test_one_sighting_is_chance_where_the_baseline_has_a_fault_as_rare():
+    status, changes = noisily(RARE, RARE | {B: trial(B, "new", exchange="e2")})
+    assert (status, changes["unverified", "new"]) == (0, [B])
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        {B: trial(B, "new", exchange="e2"), C: trial(C, "new", exchange="e3")},
+        {B: trial(B, "new", exchange="e2", rechecks={"new": Rate(1, 2)})},
+        {B: trial(B, "a.two", exchange="e2")},
+        {B: ["pass", "new", "pass"]},
+    ],
+    ids=["twice", "again when tried again", "a probe's own finding", "repeats"],
+)
+def test_anything_more_than_one_sighting_blocks(now):
+    assert noisily(RARE, RARE | now)[0] == 1
+
+
+def test_one_sighting_blocks_where_the_model_is_not_random():
+    assert decide(RARE, RARE | {B: trial(B, "new", exchange="e2")})[0] == 1
+
+
+@pytest.mark.parametrize(("later", "rate"), [(["pass", "new"], Rate(1, 2)), (["pass"] * 3, Rate(0, 3))])
+def test_live_run_tries_an_unfamiliar_error_again(later, rate):
+    result = conclude_trials([trial(B, "new")], lambda n: trial(B, later[n - 1]), FollowUp(familiar={"rare"}))
+    assert result.rechecks == {"new": rate}

@@ -1,6 +1,5 @@
 """Sending cases within a budget, and saying what each reply shows."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -134,5 +133,5 @@ class Sender:
             if not self.left:
                 raise Unreachable(explain(seen, self._endpoint.provider))
             retried += 1
-            time.sleep(0 if self._endpoint.recording else delay)
+            self._endpoint.pause(delay)
         raise Spent

@@ -35,7 +35,7 @@ def changes_in(results: Sequence[Result], pairs: Sequence[Pair], standard: Stand
         elif rule in blocked or not is_random or times_shown(rule, showing) > 1:
             yield replace(known, kind=Kind.REGRESSION)
         else:
-            message = f"shown once, where the baseline verified nothing: {message}"
+            message = f"shown just once, and the baseline may have missed it by chance: {message}"
             yield replace(known, kind=Kind.UNVERIFIED, message=message)
     yield from _lost_passes(results, standard, {probe for _, probe in settled})
     yield from _fixes(results, pairs, standard)

@@ -6,6 +6,7 @@ from protoprobe.core.findings import Finding, Verdict
 from protoprobe.gate.policy import Policy, Waiver
 from protoprobe.runs.decision import Change, Kind
 from protoprobe.runs.model import Result
+from protoprobe.runs.rates import Rate
 from protoprobe.runs.trials import FollowUp
 from protoprobe.runs.workload import REQUESTS_AREA
 
@@ -21,6 +22,7 @@ class Standard:
         self.has_baseline = baseline is not None
         self.before = {result.probe: result for result in baseline or ()}
         self.known_rules = {rule for result in baseline or () for rule in policy.faults_of(result)}
+        self.has_rare_faults = any(_is_rare(rule, baseline or (), policy) for rule in self.known_rules)
 
     def follow_up(self, probe: str) -> FollowUp:
         before = self.before.get(probe)
@@ -28,7 +30,8 @@ class Standard:
         if not before or before.verdict in UNVERIFIED or before.area == REQUESTS_AREA:
             return FollowUp()
         retries = RETRIES if before.verdict is Verdict.PASS else 0
-        return FollowUp(retries, self.known_rules - self.policy.faults_of(before).keys())
+        familiar = self.known_rules if self.has_rare_faults else None
+        return FollowUp(retries, self.known_rules - self.policy.faults_of(before).keys(), familiar)
 
     def open_faults(self, result: Result) -> dict[str, Finding]:
         """The faults that no waiver covers."""
@@ -52,12 +55,22 @@ class Standard:
             if is_new and not before:
                 message = f"the baseline did not run this probe: {finding.message}"
                 yield Change(kind=Kind.FAULT, subject=rule, message=message, probes=probes)
-            elif is_new and before and before.verdict not in UNVERIFIED:
+            elif (
+                is_new and before and before.verdict not in UNVERIFIED and not self._may_be_luck(result, rule)
+            ):
                 yield Change(kind=Kind.REGRESSION, subject=rule, message=finding.message, probes=probes)
             elif self.policy.requires(result):
                 yield Change(kind=Kind.REQUIRED, subject=rule, message=finding.message, probes=probes)
             elif not self.has_baseline:
                 yield Change(kind=Kind.FAULT, subject=rule, message=finding.message, probes=probes)
+
+    def _may_be_luck(self, result: Result, rule: str) -> bool:
+        """A baseline that met one fault just once will have missed others as rare, so one sighting proves little.
+
+        A finding in a probe's own name already rests on several exchanges, and repeats are asked to be strict.
+        """
+        is_confirmed = result.rechecks.get(rule, Rate()).hits or result.probe.startswith(f"{rule}[")
+        return self.has_rare_faults and not (result.repeats or is_confirmed)
 
     def _lost_pass(self, result: Result) -> Iterator[Change]:
         verdict, before, probes = result.verdict, self.before.get(result.probe), [result.probe]
@@ -71,3 +84,10 @@ class Standard:
         elif self.policy.requires(result) and verdict is not Verdict.UNREACHABLE:
             message = f"must pass, and is {verdict}: {result.reason}"
             yield Change(kind=Kind.REQUIRED, subject=verdict.value, message=message, probes=probes)
+
+
+def _is_rare(rule: str, baseline: Sequence[Result], policy: Policy) -> bool:
+    """Whether a single exchange of a single run is all that shows `rule`."""
+    showing = [result for result in baseline if rule in policy.faults_of(result)]
+    exchanges = {policy.faults_of(result)[rule].exchange for result in showing}
+    return len(exchanges) == 1 and None not in exchanges and not any(result.repeats for result in showing)

@@ -37,7 +37,7 @@ class _State:
     is_settled: bool
     outage: str | None = None
     failed_checks: int = 0
-    is_stopped: bool = False
+    stopped: threading.Event = field(default_factory=threading.Event)
 
 
 @dataclass
@@ -132,8 +132,12 @@ class Endpoint:
             self.outage = f"stopped answering during the run: {cause}"
         raise Unreachable(cause)
 
+    def pause(self, seconds: float) -> None:
+        """Wait before a retry, unless this is a replay or the run is stopped."""
+        self._state.stopped.wait(0 if self.recording else seconds)
+
     def stop(self) -> None:
-        self._state.is_stopped = True
+        self._state.stopped.set()
         if self._transport:
             self._transport.stop()
 
@@ -144,7 +148,7 @@ class Endpoint:
     def _post(
         self, origin: Origin, path: str, body: Json, retries: int | None = None, timeout: float = math.inf
     ) -> Exchange:
-        if self.outage or self._state.is_stopped:
+        if self.outage or self._state.stopped.is_set():
             raise Unreachable(self.outage or STOPPED)
         if self.recording:
             return self.recording.answer(self.provider.name, origin, path, body)

@@ -18,9 +18,9 @@ def required_choice_makes_a_call(seen: Reading) -> Evidence | None:
     return _no_call(seen, "a tool call") if is_required else None
 
 
-@rule("error", breaks="The choice was honoured, but the tool never runs and users see raw call syntax.")
+@rule("error", breaks="An agent that counts on a call gets raw call syntax, and the tool never runs.")
 def forced_call_is_parsed(seen: Reading) -> Evidence | None:
-    """A call that the model was made to write is returned as a call, not as text."""
+    """When a call is required, the model's attempt at one is not returned as text."""
     is_required = seen.request.tool_choice == "required"
     return _no_call(seen, "a structured call") if is_required and _wrote_a_call(seen) else None
 

@@ -15,6 +15,8 @@ from protoprobe.runs.rates import Rate, merged
 PRECEDENCE = (Verdict.FAIL, Verdict.UNREACHABLE, Verdict.UNSUPPORTED, Verdict.PASS, Verdict.INCONCLUSIVE)
 # A fault that shows in this many trials out of as many is taken to be no accident.
 CONFIRMING_TRIALS = 16
+# The tries that an unfamiliar error gets to show a second time.
+SECOND_CHANCES = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class FollowUp:
 
     retries: int = 0  # At most this many, while the probe has verified nothing.
     recheck: Collection[str] = ()  # Rules to try for again, for as long as they keep showing.
+    familiar: Collection[str] | None = None  # If given, any other error is tried for again.
 
 
 def conclude_trials(planned: Sequence[Result], again: Callable[[int], Result], follow_up: FollowUp) -> Result:
@@ -42,6 +45,14 @@ def conclude_trials(planned: Sequence[Result], again: Callable[[int], Result], f
     steady = {f.rule for f in result.findings if f.level is not Level.NOTE and f.rule in follow_up.recheck}
     steady = {rule for rule in steady if result.rate_of(rule).share == 1}
     rechecks: dict[str, Rate] = {}
+    if follow_up.familiar is not None and not result.repeats:
+        errors = {finding.rule for finding in result.findings if finding.level is Level.ERROR}
+        unseen = errors - set(follow_up.familiar)
+        for _ in range(SECOND_CHANCES):
+            if unseen:
+                shown = {finding.rule for finding in one_more().findings}
+                rechecks |= {r: rechecks.get(r, Rate()) + Rate(int(r in shown), 1) for r in sorted(unseen)}
+                unseen -= shown
     while steady and len(trials) + len(extra) - retries < CONFIRMING_TRIALS:
         shown = {finding.rule for finding in one_more().findings if finding.level is not Level.NOTE}
         rechecks |= {
