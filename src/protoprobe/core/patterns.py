@@ -29,7 +29,8 @@ _ASCII_MEMBERS = {
 
 def matches(pattern: str, text: str, *, unicode: bool) -> bool:
     """With `unicode`, \\d and \\w take every script, as in Python and Rust. Raises on a bad or slow pattern."""
-    return bool(_compiled(pattern, unicode).search(text, timeout=PATTERN_SECONDS))
+    # Keeping the GIL, or the time that other threads take would count against this match.
+    return bool(_compiled(pattern, unicode).search(text, timeout=PATTERN_SECONDS, concurrent=False))
 
 
 @lru_cache(maxsize=1024)
