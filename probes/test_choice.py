@@ -42,7 +42,7 @@ def test_named_overrides_small_talk(provider):
     force_against_the_prompt(provider, TOOLS["get_weather"])
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke_when("streamed")
 def test_named_overrides_the_prompt(provider):
     """A named choice calls that tool, even when the prompt asks for another."""
     # Both ways round, since a model with a favourite tool would pass one of them by itself.
@@ -93,7 +93,8 @@ def test_named_with_parallel_off(provider):
     provider.first(two_cities, made_a_call, "finish a call", tool_choice=two_cities.tools[0], parallel=False)
 
 
-# Tools with an output schema are not streamed: that aborts llama.cpp b6191, and the run would be lost.
+# Tools with an output schema can abort llama.cpp b6191, and always do in a stream.
+@pytest.mark.last
 @pytest.mark.once
 def test_auto_with_an_output_schema(provider):
     """An output schema does not stop the model from calling a tool."""
@@ -107,6 +108,7 @@ def test_auto_with_an_output_schema(provider):
     )
 
 
+@pytest.mark.last
 @pytest.mark.once
 @pytest.mark.parametrize("choice", ["required", "named"])
 def test_forced_with_an_output_schema(provider, choice):
@@ -115,6 +117,7 @@ def test_forced_with_an_output_schema(provider, choice):
     provider.first(WEATHER, made_a_call, "finish a call", tool_choice=chosen, output=TICKET)
 
 
+@pytest.mark.last
 @pytest.mark.once
 def test_none_with_an_output_schema(provider):
     """With calls forbidden, the answer fits the output schema."""

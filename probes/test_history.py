@@ -20,7 +20,7 @@ FOREIGN_IDS = {
 }
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke_when("streamed")
 def test_result_reaches_the_model(provider):
     """The model's turn, echoed verbatim, is accepted with its result, and the result reaches the model."""
     history, results = call_and_results(provider, WEATHER)

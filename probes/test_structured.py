@@ -40,7 +40,7 @@ def test_json_mode_allows_no_fence(provider):
     overrule_the_model(provider, "fenced_json", lambda reply: "```" in reply.text, "a code fence")
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke_when("whole")
 def test_schema_overrides_the_prompt(provider):
     """Output fits a strict schema whose keys and values the prompt never mentions."""
     finish_output(provider, "against_the_schema", TICKET)
@@ -81,7 +81,8 @@ def test_schema_that_is_not_strict(provider):
     finish_output(provider, "against_the_schema", Output(SCHEMAS["ticket"], "ticket", strict=False))
 
 
-# Tools with an output schema are not streamed: that aborts llama.cpp b6191, and the run would be lost.
+# Tools with an output schema can abort llama.cpp b6191, and always do in a stream.
+@pytest.mark.last
 @pytest.mark.once
 def test_schema_after_a_round_trip(provider):
     """The answer that follows a tool result fits the output schema."""

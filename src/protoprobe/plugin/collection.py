@@ -20,11 +20,14 @@ SUITE = Path(str(files("protoprobe.probes")))
 MARKERS = {
     "basic": "the plainest tool calls; a run in which none of them passes is not verified",
     "smoke": "a first look at a provider, in a few requests",
+    "smoke_when": "smoke_when(VARIANT): only that variant of this probe is part of `smoke`",
+    "last": "a probe known to bring some servers down, which therefore runs after all others",
     "once": "a probe that chooses for itself what to stream, and so runs once",
     "measure": "a measurement that takes many requests; runs only when -m names it",
     "fuzz": "a probe with generated requests; runs only when -m names it",
     "requests": "requests(N): about how many requests one variant of this probe sends",
 }
+FIRST_AREAS = ("calls", "choice", "structured", "parallel", "history")
 OPT_IN = ("measure", "fuzz")
 
 
@@ -81,6 +84,13 @@ def probes_among(items: Sequence[pytest.Item]) -> list[Probe]:
     return [probe_of(i, case) for i in items if isinstance(i, pytest.Function) and (case := case_of(i))]
 
 
+def _turn(item: pytest.Item) -> tuple[bool, int]:
+    """What matters most goes first, so that a run which ends early has still said the most."""
+    area = area_of(item.path)
+    rank = FIRST_AREAS.index(area) if case_of(item) and area in FIRST_AREAS else len(FIRST_AREAS)
+    return item.get_closest_marker("last") is not None, rank
+
+
 class Collector:
     def __init__(self, providers: Sequence["Provider"]) -> None:
         self._names = [provider.name for provider in providers]
@@ -94,6 +104,9 @@ class Collector:
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if case_of(item) and (SUITE / item.path.name).exists():
             item.add_marker(area_of(item.path))
+        case, smoke = case_of(item), item.get_closest_marker("smoke_when")
+        if case and smoke and case.variant in smoke.args:
+            item.add_marker("smoke")
 
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         unnamed = set(OPT_IN) - set(re.findall(r"\w+", config.option.markexpr))
@@ -101,6 +114,7 @@ class Collector:
         if costly:
             config.hook.pytest_deselected(items=[item for item in items if item in costly])
             items[:] = [item for item in items if item not in costly]
+        items.sort(key=_turn)
 
 
 class NoProviders:

@@ -121,7 +121,9 @@ class Endpoint:
 
     def check_health(self) -> None:
         """Raise Unreachable unless a plain request works right now."""
-        seen, state = self.send(preflight.greeting(self.provider), retries=0), self._state
+        # More patient than a probe: a server that has crashed may be on its way back.
+        seen = self.send(preflight.greeting(self.provider), retries=2 * self.provider.retries)
+        state = self._state
         if seen.answered:
             state.failed_checks = 0
             return
