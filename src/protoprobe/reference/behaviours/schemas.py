@@ -73,7 +73,7 @@ def structured_key_order_changed(request: Request, reply: Reply) -> Reply:
 def structured_constraint_unenforced(request: Request, serve: Serve) -> Reply:
     """`uniqueItems` and `multipleOf` are not enforced in output."""
     if request.output and request.output.schema:
-        schema = loads(re.sub('"(uniqueItems|multipleOf)"', '"$comment"', dumps(request.output.schema)))
+        schema = loads(re.sub('"(uniqueItems|multipleOf)"', '"x-ignored"', dumps(request.output.schema)))
         request = replace(request, output=replace(request.output, schema=schema))
     return serve(request)
 
