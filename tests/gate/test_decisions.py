@@ -209,7 +209,7 @@ def test_each_cause_of_a_lost_pass_is_told():
 RARE = {A: trial(A, "rare", exchange="e1"), B: "pass", C: "pass"}
 
 
-def test_one_sighting_is_chance_where_the_baseline_has_a_fault_as_rare():
+def test_one_sighting_is_chance_where_the_model_is_random():
     status, changes = noisily(RARE, RARE | {B: trial(B, "new", exchange="e2")})
     assert (status, changes["unverified", "new"]) == (0, [B])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from protoprobe.core.findings import Finding, Verdict
+from protoprobe.core.findings import Finding, Level, Verdict
 from protoprobe.gate.policy import Policy, Waiver
 from protoprobe.runs.decision import Change, Kind
 from protoprobe.runs.model import Result
@@ -22,7 +22,7 @@ class Standard:
         self.has_baseline = baseline is not None
         self.before = {result.probe: result for result in baseline or ()}
         self.known_rules = {rule for result in baseline or () for rule in policy.faults_of(result)}
-        self.has_rare_faults = any(_is_rare(rule, baseline or (), policy) for rule in self.known_rules)
+        self.model_is_fallible = any(map(_shows_the_models_hand, baseline or ()))
 
     def follow_up(self, probe: str) -> FollowUp:
         before = self.before.get(probe)
@@ -30,7 +30,7 @@ class Standard:
         if not before or before.verdict in UNVERIFIED or before.area == REQUESTS_AREA:
             return FollowUp()
         retries = RETRIES if before.verdict is Verdict.PASS else 0
-        familiar = self.known_rules if self.has_rare_faults else None
+        familiar = self.known_rules if self.model_is_fallible else None
         return FollowUp(retries, self.known_rules - self.policy.faults_of(before).keys(), familiar)
 
     def open_faults(self, result: Result) -> dict[str, Finding]:
@@ -65,12 +65,13 @@ class Standard:
                 yield Change(kind=Kind.FAULT, subject=rule, message=finding.message, probes=probes)
 
     def _may_be_luck(self, result: Result, rule: str) -> bool:
-        """A baseline that met one fault just once will have missed others as rare, so one sighting proves little.
+        """A fallible model draws a server's rare faults out by chance, so one baseline run will miss some.
 
         A finding in a probe's own name already rests on several exchanges, and repeats are asked to be strict.
         """
         is_confirmed = result.rechecks.get(rule, Rate()).hits or result.probe.startswith(f"{rule}[")
-        return self.has_rare_faults and not (result.repeats or is_confirmed)
+        is_traceable = self.policy.faults_of(result)[rule].exchange is not None
+        return self.model_is_fallible and is_traceable and not (result.repeats or is_confirmed)
 
     def _lost_pass(self, result: Result) -> Iterator[Change]:
         verdict, before, probes = result.verdict, self.before.get(result.probe), [result.probe]
@@ -86,8 +87,5 @@ class Standard:
             yield Change(kind=Kind.REQUIRED, subject=verdict.value, message=message, probes=probes)
 
 
-def _is_rare(rule: str, baseline: Sequence[Result], policy: Policy) -> bool:
-    """Whether a single exchange of a single run is all that shows `rule`."""
-    showing = [result for result in baseline if rule in policy.faults_of(result)]
-    exchanges = {policy.faults_of(result)[rule].exchange for result in showing}
-    return len(exchanges) == 1 and None not in exchanges and not any(result.repeats for result in showing)
+def _shows_the_models_hand(result: Result) -> bool:
+    return result.verdict is Verdict.INCONCLUSIVE or any(f.level is Level.NOTE for f in result.findings)
