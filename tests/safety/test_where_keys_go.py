@@ -121,10 +121,23 @@ def test_certificates_are_checked_against_ssl_cert_file(authority, monkeypatch):
         assert send(server.url, key_env="MY_KEY").status == 200
 
 
-def test_a_tunnel_hides_the_key_and_keeps_the_deadline(authority, monkeypatch):
-    with raw_server(tls=authority[1]) as server, raw_server(tunnel) as proxy:
+def test_tls_keeps_its_connection_and_the_deadline(authority, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", authority[0])
+    with raw_server(tls=authority[1]) as server, transport_to(server.url, retries=0) as transport:
+        assert [transport.send(*greeting()).status for _ in range(3)] == [200] * 3
+        server.behave = lambda call: (call.begin(), call.repeat(b" "))
+        assert transport.send(*greeting(), timeout=0.5).mishap is Mishap.DEADLINE
+    assert len({call.connection for call in server.calls}) == 1
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_tunnel_hides_the_key_and_keeps_the_deadline(authority, monkeypatch, scheme):
+    with (
+        raw_server(tls=authority[1]) as server,
+        raw_server(tunnel, authority[1] if scheme == "https" else None) as proxy,
+    ):
         monkeypatch.setenv("SSL_CERT_FILE", authority[0])
-        monkeypatch.setenv("HTTPS_PROXY", f"http://me:pw@{proxy.address}")
+        monkeypatch.setenv("HTTPS_PROXY", f"{scheme}://me:pw@{proxy.address}")
         assert send(server.url, key_env="MY_KEY").status == 200
         server.behave = lambda call: (call.begin(), call.repeat(b" "))
         assert send(server.url, timeout=1).mishap is Mishap.DEADLINE

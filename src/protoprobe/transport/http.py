@@ -139,7 +139,7 @@ class Transport:
     def _fetch(self, line: Line, path: str, content: bytes, exchange: Exchange, timeout: float) -> None:
         download, encoding = Download(), ""
         try:
-            request = self._request(line, exchange.method, path, content, timeout)
+            request = self._request(exchange.method, path, content, timeout)
             response = line.http.handle_request(request)
             with closing(cast(httpx.SyncByteStream, response.stream)) as chunks:
                 exchange.status = response.status_code
@@ -163,7 +163,7 @@ class Transport:
                 download.data.clear()  # A key could not be found in it.
         exchange.body, exchange.longest_silence = bytes(download.data), download.longest_silence
 
-    def _request(self, line: Line, method: str, path: str, content: bytes, timeout: float) -> httpx.Request:
+    def _request(self, method: str, path: str, content: bytes, timeout: float) -> httpx.Request:
         address = join_url(self._credentials.base_url, path)
         url, host = self._parse_url(address)
         headers = {"host": host} | _OWN_HEADERS | self._credentials.headers_for(method, address, content)
@@ -172,7 +172,7 @@ class Transport:
         # A timeout costs a system call for each read and write, and the watchdog keeps the deadline anyway.
         each = None if CUT_ENDS_A_READ else timeout
         timeouts = {"connect": min(timeout, CONNECT_SECONDS), "read": each, "write": each}
-        extensions = {"trace": line.trace, "timeout": timeouts}
+        extensions = {"timeout": timeouts}
         # As a stream, since httpx would take a tenth of the request's time to work those two headers out.
         return httpx.Request(
             method, url, headers=headers, stream=httpx.ByteStream(content), extensions=extensions

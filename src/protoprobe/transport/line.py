@@ -11,31 +11,27 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import httpx
 
+from protoprobe.transport.sockets import OnSocket
+
 CUT_ENDS_A_READ = os.name == "posix"
 
-_CONNECTED = ("connect_tcp.complete", "start_tls.complete")
 _WATCH_SECONDS = 0.05
+
+Connect = Callable[[OnSocket], httpx.HTTPTransport]
 
 
 class Line:
     """One connection, for one request at a time: httpx's shared pool slows down under concurrency."""
 
-    def __init__(self, http: httpx.HTTPTransport, stopped: threading.Event) -> None:
-        self.http = http
+    def __init__(self, connect: Connect, stopped: threading.Event) -> None:
+        self.http = connect(self._adopt)
         self.deadline = math.inf
         self.is_fresh = False  # Whether the request in hand opened the connection.
         self._stopped = stopped
         self._socket: socket.socket | None = None
-
-    def trace(self, event: str, info: dict[str, Any]) -> None:
-        if event.endswith(_CONNECTED):
-            self._socket, self.is_fresh = info["return_value"].get_extra_info("socket"), True
-            if self._stopped.is_set():  # The watchdog has left by now.
-                self.cut()
 
     @property
     def was_reused(self) -> bool:
@@ -47,11 +43,16 @@ class Line:
                 # A TLS socket's own method drops the encryption first, under a thread that may be writing.
                 socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
 
+    def _adopt(self, opened: socket.socket) -> None:
+        self._socket, self.is_fresh = opened, True
+        if self._stopped.is_set():  # The watchdog has left by now.
+            self.cut()
+
 
 class Lines:
     """As many lines as there have been requests at one time."""
 
-    def __init__(self, connect: Callable[[], httpx.HTTPTransport], stopped: threading.Event) -> None:
+    def __init__(self, connect: Connect, stopped: threading.Event) -> None:
         self._connect, self._stopped = connect, stopped
         self._all: list[Line] = []
         self._idle: list[Line] = []
@@ -61,7 +62,7 @@ class Lines:
     def take(self, deadline: float, *, fresh: bool = False) -> Line:
         with self._lock:
             if not self._idle:
-                self._idle.append(Line(self._connect(), self._stopped))
+                self._idle.append(Line(self._connect, self._stopped))
                 self._all.append(self._idle[0])
             line = self._idle.pop()
             line.deadline, line.is_fresh = deadline, False

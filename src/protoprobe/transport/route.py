@@ -10,6 +10,7 @@ import httpx
 from httpx._utils import URLPattern, get_environment_proxies
 
 from protoprobe.transport.credentials import CredentialsError
+from protoprobe.transport.sockets import Backend, OnSocket
 
 __tracebackhide__ = True  # pytest would print these frames' variables.
 
@@ -22,8 +23,13 @@ class Route:
         self._tls = _trust() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self.via = f" through the proxy at {self._proxy.url.netloc.decode()}" if self._proxy else ""
 
-    def open(self) -> httpx.HTTPTransport:
-        return httpx.HTTPTransport(verify=self._tls, proxy=self._proxy)
+    def open(self, on_socket: OnSocket) -> httpx.HTTPTransport:
+        transport = httpx.HTTPTransport(verify=self._tls, proxy=self._proxy)
+        # httpx does not pass this option of httpcore's on. Deadlines depend on it, so its loss must be loud.
+        if not hasattr(transport._pool, "_network_backend"):
+            raise RuntimeError(f"protoprobe does not work with httpx {httpx.__version__} and its httpcore")
+        transport._pool._network_backend = Backend(on_socket)
+        return transport
 
 
 def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
