@@ -4,9 +4,12 @@ import base64
 import gzip
 import json
 import re
+from string import ascii_letters, digits
 from urllib.parse import quote
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.raw import greeting, raw_server, transport_to
 from support.running import probe
 from support.serving import provider_file, serving
@@ -16,6 +19,7 @@ from protoprobe.dialects import DIALECTS
 from protoprobe.dialects.framing import frame_event, pieces
 from protoprobe.reference.server import ReferenceServer
 from protoprobe.reference.service import respond
+from protoprobe.transport.redaction import Redactor
 
 KEY = "sk-Zq7/Lm2+Xv9Rt4Kp8Wn3Bd6Hs1Jf5Gc0Ya=="
 
@@ -49,6 +53,20 @@ def test_each_spelling_is_masked(monkeypatch, spelling):
     exchange = echoed(monkeypatch, body, headers={"x-seen": spelling, "content-encoding": "gzip"})
     assert json.loads(exchange.body) == {"a": "<${MY_KEY}>"}
     assert exchange.headers["x-seen"] == "${MY_KEY}"
+
+
+def spellings_of(char):
+    code = ord(char)
+    anywhere = [char, f"\\u{code:04x}", f"\\\\u{code:04X}"]
+    return anywhere if char.isalnum() else [*anywhere, f"\\{char}", f"%{code:02x}", f"&#{code};"]
+
+
+@given(st.text(ascii_letters + digits + "-_/+=.", min_size=20, max_size=40), st.data())
+def test_the_quick_look_for_a_keys_letters_passes_over_no_echo(key, data):
+    varied = data.draw(st.sets(st.integers(0, len(key) - 1)))
+    spelt = (data.draw(st.sampled_from(spellings_of(c))) if n in varied else c for n, c in enumerate(key))
+    redactor = Redactor({"another-key-0123456789": "?", key: "!"})
+    assert redactor.body(f"<{''.join(spelt)}>".encode()) == b"<!>"
 
 
 def test_a_key_spread_over_calls_that_take_turns(monkeypatch):

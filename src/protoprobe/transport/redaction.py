@@ -28,6 +28,8 @@ class Redactor:
     def __init__(self, stand_ins: Mapping[str, str]) -> None:
         self._keys: list[tuple[re.Pattern[bytes], bytes]] = []
         self._dummies: list[tuple[re.Pattern[bytes], bytes]] = []
+        # No echo of a secret lacks any of these, unless it has escapes that spell them.
+        self._letters = [re.sub(r"[\W_]", "", secret[:TELLING_START]).encode() for secret in stand_ins]
         for secret in sorted(stand_ins, key=len, reverse=True):
             stand_in = stand_ins[secret].encode()
             if not DUMMY_KEY.fullmatch(secret):
@@ -46,16 +48,24 @@ class Redactor:
 
     def whole(self, data: bytes, *, is_error: bool = False, in_place: bool = False) -> bytes:
         """Mask each key that is in one piece. A key that could be a word is masked only in an error."""
+        if not self._may_hold_an_echo(data):
+            return data
         for pattern, stand_in in self._keys + self._dummies * is_error:
             data = _masked(data, [([match.span()], stand_in) for match in pattern.finditer(data)], in_place)
         return data
 
     def body(self, data: bytes, *, is_error: bool = False, in_place: bool = False) -> bytes:
         """Also mask each key that a stream delivers in pieces. `in_place` keeps every offset."""
+        if not self._may_hold_an_echo(data):
+            return data
         data = self.whole(data, is_error=is_error, in_place=in_place)
         for by_position in (False, True) if self._keys else ():
             data = _masked(data, list(self._spread_echoes(data, by_position)), in_place)
         return data
+
+    def _may_hold_an_echo(self, data: bytes) -> bool:
+        lacking = (letters.translate(None, data) for letters in self._letters)
+        return not all(lacking) or rb"\u" in data or rb"\\" in data
 
     def _spread_echoes(self, data: bytes, by_position: bool) -> Iterator[Echo]:
         for spans in _strands(data, by_position):
