@@ -12,6 +12,7 @@ from protoprobe.probing.asking import looks_like_a_crash
 from protoprobe.probing.endpoint import Endpoint
 from protoprobe.probing.outcomes import Unreachable
 from protoprobe.rules import apply_rules, judge
+from protoprobe.workload.affinity import take_turns_on_one_core
 from protoprobe.workload.conversion import Converter, Outgoing
 from protoprobe.workload.resuming import EarlierAnswers
 from protoprobe.workload.samples import RequestFiles, Sample
@@ -33,7 +34,7 @@ class Sender:
     def send_all(self, show_progress: Callable[[Tally], None]) -> None:
         """Raises Unreachable when sending has to stop early. The tally holds what was done until then."""
         threads = min(self._endpoint.provider.concurrency, self.tally.total)
-        pool = ThreadPoolExecutor(threads, "protoprobe-requests")
+        pool = ThreadPoolExecutor(threads, "protoprobe-requests", take_turns_on_one_core)
         workers = [pool.submit(self._work) for _ in range(threads)]
         try:
             while wait(workers, PROGRESS_SECONDS).not_done:
