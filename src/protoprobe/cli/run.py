@@ -1,5 +1,7 @@
 """`protoprobe run`: pytest with the plugin on, from any folder."""
 
+import gc
+
 import pytest
 
 from protoprobe.core.errors import UsageError
@@ -15,8 +17,16 @@ def main(arguments: list[str]) -> int:
         argument.startswith(("--provider", "--help", "-h", "--probe-replay")) for argument in arguments
     ):
         raise UsageError("name a provider, as in --provider=reference or --provider=openai:MODEL")
+    gc.freeze()
     # LangChain, one of the clients, brings a plugin that takes longer to load than all of this.
-    return pytest.main(["-p", "protoprobe", "-p", "no:langsmith_plugin", *_joined(arguments)])
+    return pytest.main(["-p", "protoprobe", "-p", "no:langsmith_plugin", *_joined(arguments)], [_Freezer()])
+
+
+class _Freezer:
+    """What start-up made lives to the end, and the collector would go through it all several times."""
+
+    def pytest_collection_finish(self) -> None:
+        gc.freeze()
 
 
 def _joined(arguments: list[str]) -> list[str]:

@@ -6,7 +6,8 @@ from typing import Any
 from protoprobe.core.exchange import Exchange
 from protoprobe.core.jsontext import JsonObject
 from protoprobe.core.reply import Finish, Reply
-from protoprobe.core.request import Request
+from protoprobe.core.request import Call, Request
+from protoprobe.core.schema import Violation, violations
 
 
 @dataclass(slots=True)
@@ -50,6 +51,14 @@ class Reading:
     traits: Traits
     # The dialect's own view of the response, for its own rules.
     wire: Any = None
+    _misfits: dict[int, list[Violation] | None] = field(default_factory=dict, init=False, compare=False)
+
+    def misfits(self, call: Call) -> list[Violation] | None:
+        """How one of the reply's calls breaks its tool's schema, or None when there is none that can be applied."""
+        if id(call) not in self._misfits:  # Several rules ask.
+            tool = self.request.tool(call.name)
+            self._misfits[id(call)] = violations(call.arguments, tool.parameters or {}) if tool else None
+        return self._misfits[id(call)]
 
     @property
     def answered(self) -> bool:

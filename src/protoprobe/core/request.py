@@ -136,4 +136,7 @@ class Request:
         return self.tool_choice == "required" or isinstance(self.tool_choice, Tool)
 
     def tool(self, name: str) -> Tool | None:
-        return next((tool for tool in self.tools if tool.name == name), None)
+        for tool in self.tools:
+            if tool.name == name:
+                return tool
+        return None

@@ -67,8 +67,9 @@ def errors_in(value: Json, schema_text: bytes) -> list[ValidationError]:
 
 def _matches(pattern: str, text: str) -> bool:
     current = _PASS.get()
+    if current.used_a_pattern:  # The first has a time limit of its own.
+        current.check_the_clock()
     current.used_a_pattern = True
-    current.check_the_clock()
     return matches(pattern, text, unicode=current.unicode)
 
 

@@ -3,7 +3,7 @@
 from protoprobe.core.jsontext import excerpt, is_json, loads
 from protoprobe.core.reading import Reading
 from protoprobe.core.rule import Evidence, rule
-from protoprobe.core.schema import conforms, violations
+from protoprobe.core.schema import conforms
 from protoprobe.rules.calls import finished_calls
 from protoprobe.rules.defects import describe_damage
 
@@ -53,12 +53,10 @@ def arguments_are_not_stringified(seen: Reading) -> Evidence | None:
         tool = seen.request.tool(call.name)
         if not (call.arguments and tool and tool.parameters) or tool.strict:
             continue
+        if not seen.misfits(call):
+            continue
         quoted = {key: loads(v) for key, v in call.arguments.items() if isinstance(v, str) and is_json(v)}
-        if (
-            quoted
-            and violations(call.arguments, tool.parameters)
-            and conforms(call.arguments | quoted, tool.parameters)
-        ):
+        if quoted and conforms(call.arguments | quoted, tool.parameters):
             return Evidence(excerpt(call.arguments), excerpt(call.arguments | quoted))
     return None
 
@@ -68,7 +66,7 @@ def _misfit(seen: Reading, *, strict: bool) -> Evidence | None:
         tool = seen.request.tool(call.name)
         if call.arguments is None or not tool or not tool.parameters or tool.strict != strict:
             continue
-        if broken := violations(call.arguments, tool.parameters):
+        if broken := seen.misfits(call):
             return Evidence(
                 f"{excerpt(call.arguments)}, where {broken[0]}", f"arguments valid for {tool.name}"
             )

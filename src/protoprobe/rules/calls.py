@@ -11,13 +11,13 @@ from protoprobe.core.rule import Evidence, rule
 
 LONGEST_PORTABLE_ID = 64
 
+_CUTS = (Finish.LENGTH, Finish.FILTERED, Finish.FAILED)
 _CONTROL_TOKEN = re.compile(r"<[|｜]|[|｜]>|</?tool_call>|\[(?:ARGS|TOOL_CALLS)\]|^functions\.")
 
 
 def finished_calls(seen: Reading) -> list[Call]:
     """The calls presented as complete. When the provider admits to a cut, the last one is not."""
-    was_cut = seen.reply.finish in (Finish.LENGTH, Finish.FILTERED, Finish.FAILED)
-    return seen.reply.tool_calls[:-1] if was_cut else seen.reply.tool_calls
+    return seen.reply.tool_calls[:-1] if seen.reply.finish in _CUTS else seen.reply.tool_calls
 
 
 @rule("error", breaks="The result cannot be paired with its call, and the next request is refused.")
@@ -79,6 +79,8 @@ def call_name_has_no_control_tokens(seen: Reading) -> Evidence | None:
 @rule("note", breaks="The tool runs twice.")
 def calls_are_not_duplicates(seen: Reading) -> Evidence | None:
     """A reply does not make the same call twice."""
+    if len(seen.reply.tool_calls) < 2:
+        return None
     for (name, raw), count in Counter((call.name, call.raw) for call in seen.reply.tool_calls).items():
         if count > 1:
             return Evidence(f"{count} calls to {excerpt(name)} with {excerpt(raw)}", "one")

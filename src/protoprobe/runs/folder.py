@@ -29,7 +29,11 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise CannotWrite(f"cannot write {path}: {error.strerror}") from None
+        raise _cannot_write(path, error) from None
+
+
+def _cannot_write(path: Path, error: OSError) -> CannotWrite:
+    return CannotWrite(f"cannot write {path}: {error.strerror}")
 
 
 def new_run_folder(parent: Path) -> Path:
@@ -100,12 +104,11 @@ class ExchangeLog:
         if self.failure:
             raise CannotWrite(self.failure)
         try:
-            with writing_to(self._path):
-                while line:  # A short write is the disk filling up, and the next one gives the error.
-                    line = line[self._file.write(line) :]
-        except CannotWrite as error:
-            self.failure = error
-            raise
+            while line:  # A short write is the disk filling up, and the next one gives the error.
+                line = line[self._file.write(line) :]
+        except OSError as error:
+            self.failure = _cannot_write(self._path, error)
+            raise self.failure from None
 
 
 def read_exchanges(folder: Path) -> Iterator[Exchange]:

@@ -144,12 +144,13 @@ def _recorded(place: str, record: Json) -> Iterator[Sample | str]:
 
 def _dialect_of_body(body: JsonObject) -> str | None:
     """Chat, unless another dialect can make more of it."""
-    for message in as_objects(body.get("messages")):
+    messages = as_objects(body.get("messages"))
+    for message in messages:
         if message.get("role") == "_input":  # K2-Vendor-Verifier's samples write the system role so.
             message["role"] = "system"
-    as_chat = DIALECTS[DEFAULT_DIALECT].read_request("", body)
-    if as_chat.messages and as_chat.tools:
+    if messages and any("function" in tool for tool in as_objects(body.get("tools"))):
         return DEFAULT_DIALECT
+    as_chat = DIALECTS[DEFAULT_DIALECT].read_request("", body)
     readings = {DEFAULT_DIALECT: as_chat}
     # Otherwise any object with a text under `input` would pass for a request.
     if as_chat.model or any(map(as_objects, body.values())):

@@ -9,8 +9,6 @@ from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Finding, Level
 from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
-from protoprobe.core.request import Call, Tool
-from protoprobe.core.schema import violations
 from protoprobe.rules import arguments, calls
 from protoprobe.runs.workload import ANSWERS, Outcome
 
@@ -100,13 +98,9 @@ def outcome_of(seen: Reading) -> Outcome:
         return Outcome.UNJUDGED_CALL if reply.other_calls else Outcome.NO_CALL
     if any(finding.rule in _INVALIDATING for finding in reply.findings):
         return Outcome.INVALID_CALL
-    is_judged = all(_was_validated(call, seen.request.tool(call.name)) for call in made)
+    # The rules are silent on a schema that they cannot apply, or not in time.
+    is_judged = all(seen.misfits(call) is not None for call in made)
     return Outcome.VALID_CALL if is_judged else Outcome.UNJUDGED_CALL
-
-
-def _was_validated(call: Call, tool: Tool | None) -> bool:
-    """The rules are silent on a schema that they cannot apply, or not in time."""
-    return tool is not None and violations(call.arguments, tool.parameters or {}) is not None
 
 
 def _earliest(known: Example | None, position: int, place: str, seen: Reading) -> Example:
