@@ -3,9 +3,12 @@
 import asyncio
 import json
 import multiprocessing
+import secrets
 import socket
+import statistics
 import sys
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from benchmarks import peers
 from benchmarks.measuring import PROTOPROBE, measure, row
@@ -13,6 +16,8 @@ from benchmarks.measuring import PROTOPROBE, measure, row
 CONCURRENCY = 8
 REQUESTS = 5_000
 LARGE = 100_000
+ROUNDS = 7
+KEY = f"sk-{secrets.token_urlsafe(36)}"
 
 CALL = {
     "id": "call_4f9a1c",
@@ -129,36 +134,50 @@ def protoprobe_command(url, folder, count):
     return [*PROTOPROBE, "run", *options, "--probe-requests=requests.jsonl"]
 
 
+@dataclass(order=True)
+class Rate:
+    a_second: float
+    cpu_seconds_each: float
+    megabytes: float
+
+    def __str__(self):
+        return f"{self.a_second:,.0f} a second, {self.cpu_seconds_each * 1000:.2f} ms of CPU each"
+
+
 def rows(folder, options):
     with instant_server() as (url, served):
 
         def rate_of(command):
-            """Requests a second, the measurement, and both in words."""
             before, measured = served.value, measure(command, folder)
             count = served.value - before
-            cost = f"{measured.cpu_seconds / count * 1000:.2f} ms of CPU each"
-            return count / measured.seconds, measured, f"{count / measured.seconds:,.0f} a second, {cost}"
+            return Rate(count / measured.seconds, measured.cpu_seconds / count, measured.megabytes)
 
-        ours, small, words = rate_of(protoprobe_command(url, folder, REQUESTS))
-        peer, met = "", None
+        plain = protoprobe_command(url, folder, REQUESTS)
+        commands = {
+            "plain": plain,
+            "keyed": ["env", f"PROTOPROBE_API_KEY={KEY}", *plain],
+            "floor": [sys.executable, "-c", BARE_HTTPX, url, CONCURRENCY, REQUESTS, request(0)],
+        }
         if program := options.peers and peers.callprobe():
             settings = f"--model m --pad 0 --repeats 100 --concurrency {CONCURRENCY} --quiet".split()
-            theirs, _, peer = rate_of([program, "run", "--endpoint", url, *settings])
-            words, peer, met = (
-                f"{words}; {ours / theirs:.2f}×",
-                f"{peers.CALLPROBE}: {peer}",
-                ours >= 2 * theirs,
-            )
-        elif options.peers:
-            peer = f"{peers.CALLPROBE} did not install"
-        work = f"{REQUESTS:,} requests by `--probe-requests`, instant server, {CONCURRENCY} at a time"
-        yield row(work, words, peer, "2× callprobe", met)
+            commands["peer"] = [program, "run", "--endpoint", url, *settings]
+        # They take turns, to meet the same load.
+        rounds = [{name: rate_of(command) for name, command in commands.items()} for _ in range(ROUNDS)]
+        medians = {name: statistics.median_low(each[name] for each in rounds) for name in commands}
 
-        floor = rate_of([sys.executable, "-c", BARE_HTTPX, url, CONCURRENCY, REQUESTS, request(0)])[2]
-        yield row("The same requests, only sent", "", f"httpx's transport: {floor}")
+        work = f"{REQUESTS:,} requests by `--probe-requests`, instant server, {CONCURRENCY} at a time"
+        for name, label in (("plain", work), ("keyed", "The same with a key, looked for in every exchange")):
+            if not program:
+                yield row(label, medians[name], f"{peers.CALLPROBE} did not install" if options.peers else "")
+                continue
+            low, *_, high = ratios = sorted(each[name].a_second / each["peer"].a_second for each in rounds)
+            ratio = statistics.median(ratios)
+            words = f"{medians[name]}; {ratio:.2f}× ({low:.2f} to {high:.2f})"
+            yield row(label, words, f"{peers.CALLPROBE}: {medians['peer']}", "2× callprobe", ratio >= 2)
+        yield row("The same requests, only sent", "", f"httpx's transport: {medians['floor']}")
 
         if options.full:
-            _, large, words = rate_of(protoprobe_command(url, folder, LARGE))
-            is_linear = large.cpu_seconds / LARGE < 1.5 * small.cpu_seconds / REQUESTS
-            words, met = f"{words}, {large.megabytes:.0f} MB", is_linear and large.megabytes < 200
+            large = rate_of(protoprobe_command(url, folder, LARGE))
+            met = large.cpu_seconds_each < 1.5 * medians["plain"].cpu_seconds_each and large.megabytes < 200
+            words = f"{large}, {large.megabytes:.0f} MB"
             yield row(f"{LARGE:,} such requests", words, target="linear, under 200 MB", met=met)
