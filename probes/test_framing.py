@@ -8,6 +8,7 @@ from protoprobe import Output
 from protoprobe.core.jsontext import excerpt
 from protoprobe.fixtures import SCENARIOS, SCHEMAS
 from protoprobe.probing.delivery import parallel_on
+from protoprobe.probing.pairing import CITIES, cities_called_for
 from protoprobe.probing.parity import require_parity, require_same_text
 from protoprobe.probing.prober import usable_calls
 from protoprobe.probing.values import carry, dictation, schema_for
@@ -63,6 +64,18 @@ def test_same_calls_streamed_or_not(provider, scenario, calls):
     options = parallel_on(provider) if calls > 1 else {}
     require_parity(
         provider, SCENARIOS[scenario], lambda reply: len(usable_calls(reply)) >= calls, "the calls", **options
+    )
+
+
+@pytest.mark.once
+def test_same_order_streamed_or_not(provider):
+    """Calls that arrive in the order asked in one piece also do so in a stream."""
+    require_parity(
+        provider,
+        SCENARIOS["two_cities"],
+        lambda reply: cities_called_for(reply.tool_calls)[:2] == list(CITIES),
+        "Oslo's call and then Lima's",
+        **parallel_on(provider),
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 from protoprobe.fixtures import SCENARIOS
 from protoprobe.probing.cutting import output_of, visible_tokens
 from protoprobe.probing.delivery import after_a_round, call_and_results, deliver, parallel_on
-from protoprobe.probing.pairing import check_pairing
+from protoprobe.probing.pairing import check_pairing, cities_called_for
 
 TWO_CITIES = SCENARIOS["two_cities"]
 
@@ -50,7 +50,7 @@ def test_call_without_arguments_beside_another(provider):
 def test_calls_keep_the_order_asked(provider):
     """Calls come back in the order in which they were asked for."""
     _, reply = provider.elicit(TWO_CITIES, calls=2, **parallel_on(provider))
-    order = [city for call in reply.tool_calls for city in ("Oslo", "Lima") if city in call.raw][:2]
+    order = cities_called_for(reply.tool_calls)[:2]
     if order == ["Lima", "Oslo"]:
         provider.note("Lima before Oslo", "the order asked; do not rely on the order of parallel calls")
     provider.assume(order == ["Oslo", "Lima"], "the model did not call for Oslo and then Lima")

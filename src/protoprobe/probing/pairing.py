@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from protoprobe.core.jsontext import excerpt
-from protoprobe.core.request import Assistant, Message, Result
+from protoprobe.core.request import Assistant, Call, Message, Result
 from protoprobe.probing.counting import message_is_seen
 from protoprobe.probing.delivery import CODES, call_and_results, parallel_on
 from protoprobe.probing.outcomes import Unsupported
@@ -14,6 +14,10 @@ from protoprobe.probing.scenarios import built_in
 
 CITIES = ("Oslo", "Lima")
 ROUNDS = 4
+
+
+def cities_called_for(calls: Sequence[Call]) -> list[str]:
+    return [city for call in calls for city in CITIES if city in call.raw]
 
 
 def check_pairing(provider: Prober) -> None:
@@ -26,7 +30,7 @@ def check_pairing(provider: Prober) -> None:
     history, results = call_and_results(provider, scenario, calls=2, **parallel_on(provider))
     turn = history[-1]
     assert isinstance(turn, Assistant)
-    cities = [city for call in turn.calls for city in CITIES if city in call.raw]
+    cities = cities_called_for(turn.calls)
     provider.assume(
         len(turn.calls) == 2 and sorted(cities) == sorted(CITIES), "the calls were not one for each city"
     )

@@ -87,6 +87,12 @@ def stream_tool_calls_vanish(request: Request, serve: Serve) -> Reply:
     return replace(reply, tool_calls=[], finish=Finish.STOP) if is_lost else reply
 
 
+@output_fault("framing.same_order_streamed_or_not")
+def stream_calls_reversed(request: Request, reply: Reply) -> Reply:
+    """A stream gives the calls in the opposite order to the one in which the model wrote them."""
+    return replace(reply, tool_calls=reply.tool_calls[::-1]) if request.stream else reply
+
+
 @fault("calls.many_tools")
 def tool_list_silently_cut(request: Request, serve: Serve) -> Reply:
     """Only the first 32 tools reach the model."""
