@@ -17,6 +17,7 @@ from protoprobe.recordings.own_rules import load_rules
 from protoprobe.recordings.reader import STANDARD_INPUT, name_of, read_recording, recordings_at
 from protoprobe.recordings.tally import Tally
 from protoprobe.recordings.views import html_page, json_line, summary_lines
+from protoprobe.rules.unchecked import unchecked_guarantee
 from protoprobe.runs.folder import write_whole
 
 # Neither holds an answer that anybody waited for.
@@ -76,16 +77,22 @@ def _judge_path(path: Path, dialect: str | None, tally: Tally, json_output: Text
     for entry in read_recording(path, dialect):
         seen = entry if isinstance(entry, Skipped) else judge_recorded(entry)
         if isinstance(seen, Skipped):
-            tally.skip(seen)
-            if seen.gap not in HARMLESS_GAPS:
-                _show([f"{seen.place}: {seen.gap}: {seen.reason}"], sys.stderr)
+            _skip(seen, tally)
             continue
         tally.add(entry.place, seen)
+        if reason := unchecked_guarantee(seen):
+            _skip(Skipped(entry.place, Gap.UNCHECKED, reason), tally)
         if json_output and not _show([json_line(entry.place, seen)], json_output):
             tally.is_partial = True
             return
     if tally.judged == judged_before:
         tally.barren_files.append(name_of(path))
+
+
+def _skip(entry: Skipped, tally: Tally) -> None:
+    tally.skip(entry)
+    if entry.gap not in HARMLESS_GAPS:
+        _show([f"{entry.place}: {entry.gap}: {entry.reason}"], sys.stderr)
 
 
 def _show(lines: Iterable[str], stream: TextIO) -> bool:

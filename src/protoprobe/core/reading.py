@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from protoprobe.core.exchange import Exchange
-from protoprobe.core.jsontext import JsonObject
+from protoprobe.core.jsontext import JsonObject, loads
 from protoprobe.core.reply import Finish, Reply
 from protoprobe.core.request import Call, Request
 from protoprobe.core.schema import Violation, violations
+
+# None when there is no schema that can be applied.
+Misfits = list[Violation] | None
 
 
 @dataclass(slots=True)
@@ -51,14 +54,22 @@ class Reading:
     traits: Traits
     # The dialect's own view of the response, for its own rules.
     wire: Any = None
-    _misfits: dict[int, list[Violation] | None] = field(default_factory=dict, init=False, compare=False)
+    # Several rules ask. Each call's are kept under its identity, and the output's under None.
+    _misfits: dict[int | None, Misfits] = field(default_factory=dict, init=False, compare=False)
 
-    def misfits(self, call: Call) -> list[Violation] | None:
-        """How one of the reply's calls breaks its tool's schema, or None when there is none that can be applied."""
-        if id(call) not in self._misfits:  # Several rules ask.
+    def misfits(self, call: Call) -> Misfits:
+        """How one of the reply's calls breaks its tool's schema."""
+        if id(call) not in self._misfits:
             tool = self.request.tool(call.name)
             self._misfits[id(call)] = violations(call.arguments, tool.parameters or {}) if tool else None
         return self._misfits[id(call)]
+
+    def output_misfits(self) -> Misfits:
+        """How the reply's text, which must be JSON, breaks the output schema."""
+        if None not in self._misfits:
+            schema = self.request.output and self.request.output.schema
+            self._misfits[None] = violations(loads(self.reply.final_text), schema) if schema else None
+        return self._misfits[None]
 
     @property
     def answered(self) -> bool:

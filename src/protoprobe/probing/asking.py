@@ -19,6 +19,7 @@ from protoprobe.rules import apply_rules
 from protoprobe.rules.arguments import INVALID_ARGUMENTS
 from protoprobe.rules.calls import finished_calls
 from protoprobe.rules.finish import token_limit_is_kept
+from protoprobe.rules.unchecked import unchecked_guarantee
 from protoprobe.runs.rates import ARGUMENTS_VALID, Rate, Rates
 
 # Every request has a limit, since a weak model can go on until its context is full.
@@ -44,6 +45,7 @@ class Asker:
         self.last: Reading | None = None
         self.last_options = AskOptions()
         self.sample = sample
+        self.unchecked = ""  # What keeps the probe from passing, though no rule has found anything.
 
     def ask(self, prompt: Prompt, **options: Unpack[AskOptions]) -> Reply:
         """The reply to one request. When there is none, the probe ends with the verdict that fits."""
@@ -105,6 +107,7 @@ class Asker:
             self.exchanges[seen.exchange.id] = seen.exchange
             self.findings += [found for found in seen.reply.findings if not self._is_miscount(found, seen)]
             self._observe_arguments(seen)
+            self.unchecked = self.unchecked or unchecked_guarantee(seen)
         self.last = seen
         return seen
 

@@ -26,6 +26,8 @@ def execute(body: Callable[[], object], prober: Prober) -> Result:
             raise
     if verdict is Verdict.PASS and not prober.exchanges:
         verdict, reason = Verdict.INCONCLUSIVE, "the probe sent no request"
+    if verdict is Verdict.PASS and prober.unchecked:
+        verdict, reason = Verdict.INCONCLUSIVE, prober.unchecked
     return result_of(prober, verdict, reason, time.monotonic() - started)
 
 

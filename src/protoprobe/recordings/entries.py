@@ -13,6 +13,7 @@ class Gap(StrEnum):
     UNKNOWN = "unknown protocol"
     INCOMPLETE = "incomplete"
     UNJUDGED = "judging failed"
+    UNCHECKED = "schema not applied"  # The other rules do judge such an entry.
     CANCELLED = "cancelled"  # The application stopped reading.
     OTHER = "other traffic"  # Not a call to a model.
 

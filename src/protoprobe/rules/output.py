@@ -7,7 +7,6 @@ from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
 from protoprobe.core.request import Assistant
 from protoprobe.core.rule import Evidence, rule
-from protoprobe.core.schema import violations
 from protoprobe.rules.defects import describe_damage
 
 LONGEST_INDENT = 64
@@ -67,12 +66,15 @@ def _owes_json(seen: Reading) -> bool:
     )
 
 
-def _misfit(seen: Reading, *, strict: bool) -> Evidence | None:
+def has_output_to_validate(seen: Reading, *, strict: bool) -> bool:
     output, reply = seen.request.output, seen.reply
     if not (output and output.schema and output.strict == strict and _owes_json(seen)):
-        return None
-    if reply.finish is Finish.STOP and is_json(reply.final_text):
-        value = loads(reply.final_text)
-        if broken := violations(value, output.schema):
-            return Evidence(f"{excerpt(value)}, where {broken[0]}", "output valid against the schema")
+        return False
+    return reply.finish is Finish.STOP and is_json(reply.final_text)
+
+
+def _misfit(seen: Reading, *, strict: bool) -> Evidence | None:
+    if has_output_to_validate(seen, strict=strict) and (broken := seen.output_misfits()):
+        value = loads(seen.reply.final_text)
+        return Evidence(f"{excerpt(value)}, where {broken[0]}", "output valid against the schema")
     return None

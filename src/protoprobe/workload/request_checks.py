@@ -50,6 +50,8 @@ def replay(
         raise Unsupported(
             f"no request can be put in {endpoint.provider.dialect}: {_listed(tally.inexpressible)}"
         )
+    checked = tally.total - counts[Outcome.INEXPRESSIBLE] - tally.unchecked.total()
+    provider.assume(checked, f"no answer could be validated: {_listed(tally.unchecked)}")
 
 
 def _record_counts(provider: Prober, files: RequestFiles, tally: Tally, counts: Counter[str]) -> None:
@@ -86,6 +88,7 @@ def _report_gaps(provider: Prober, files: RequestFiles, tally: Tally) -> None:
     gaps = {
         f"not sent, as they cannot be put in {dialect}": tally.inexpressible,
         f"sent without fields that do not carry over to {dialect}": tally.dropped,
+        "answers not validated": tally.unchecked,
         "entries left out": files.left_out,
     }
     if said := [f"{label}: {_listed(counter)}" for label, counter in gaps.items() if counter]:

@@ -9,22 +9,17 @@ from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Finding, Level
 from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
-from protoprobe.rules import arguments, calls
+from protoprobe.rules import calls
+from protoprobe.rules.arguments import INVALID_ARGUMENTS
+from protoprobe.rules.unchecked import unchecked_guarantee
 from protoprobe.runs.workload import ANSWERS, Outcome
 
 # Reasons come from the user's file, so there could be as many as there are requests.
 MOST_REASONS = 50
 
-_INVALIDATING = {
-    check.__name__
-    for check in (
-        arguments.arguments_are_json,
-        arguments.arguments_are_an_object,
-        arguments.arguments_fit_the_schema,
-        arguments.strict_arguments_fit_the_schema,
-        calls.call_has_a_name,
-        calls.call_names_a_declared_tool,
-    )
+_INVALIDATING = INVALID_ARGUMENTS | {
+    calls.call_has_a_name.__name__,
+    calls.call_names_a_declared_tool.__name__,
 }
 
 
@@ -49,6 +44,7 @@ class Tally:
     unanswered: dict[Outcome, Example] = field(default_factory=dict)
     inexpressible: Counter[str] = field(default_factory=Counter)
     dropped: Counter[str] = field(default_factory=Counter)
+    unchecked: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
         self._letters = bytearray(Outcome.UNANSWERED.encode() * self.total)
@@ -60,11 +56,14 @@ class Tally:
 
     def add(self, position: int, place: str, seen: Reading, dropped: Iterable[str], *, resumed: bool) -> None:
         outcome, findings = outcome_of(seen), seen.reply.findings
+        unchecked = unchecked_guarantee(seen)
         with self._lock:
             self._note(position, outcome)
             self.resumed += resumed
             self.first = self.first or seen.exchange
             _count(self.dropped, dropped)
+            if unchecked:
+                _count(self.unchecked, [unchecked])
             if outcome not in ANSWERS:
                 self.unanswered[outcome] = _earliest(self.unanswered.get(outcome), position, place, seen)
             elif findings:
