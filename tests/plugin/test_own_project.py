@@ -49,6 +49,17 @@ def test_own_probes_get_honest_verdicts(tmp_path):
     assert "KeyError" in done.output
 
 
+def test_the_whole_project_as_a_path_keeps_the_suite(project):
+    done = probe(
+        project, "--provider=reference", ".", "-k", "calls.one_tool_is_called or own.asks_twice[whole]"
+    )
+    assert set(done.verdicts) == {
+        "calls.one_tool_is_called[whole]",
+        "calls.one_tool_is_called[streamed]",
+        "own.asks_twice[whole]",
+    }
+
+
 def test_without_a_provider_only_ordinary_tests_run(tmp_path):
     (tmp_path / "conftest.py").write_text('pytest_plugins = ["protoprobe"]')
     (tmp_path / "test_probe.py").write_text("def test_probe(provider):\n    assert False")

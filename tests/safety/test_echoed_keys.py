@@ -125,6 +125,12 @@ def test_crashes(provider, tmp_path):
     key = os.environ["MY_KEY"]
     raise RuntimeError(vars(provider.endpoint))
 
+def test_raises_the_key(provider):
+    raise RuntimeError(os.environ["MY_KEY"])
+
+def test_asserts_the_key(provider):
+    assert provider.ask("Say hello.").text == os.environ["MY_KEY"]
+
 def test_is_denied(provider):
     "Draws a 401."
     provider.ask("Say DENIED.")

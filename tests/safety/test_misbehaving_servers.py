@@ -194,5 +194,5 @@ def test_absurd_token_counts_do_not_crash_the_run(tmp_path, number):
     with raw_server(behave) as server:
         done = inline.run(tmp_path, "test_own.py", f"--provider={provider_file(tmp_path, server.url)}")
     assert len(done.verdicts) == 4
-    assert "crashed" not in json.dumps(done.run)
+    assert not any(result["crashed"] for result in done.run["results"])
     assert (done.folder / "report.html").exists()

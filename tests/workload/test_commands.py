@@ -14,8 +14,8 @@ from support.serving import error, failing_when, provider_file, serving
 from protoprobe.cli import main
 from protoprobe.core.errors import UsageError
 from protoprobe.reference.service import respond
+from protoprobe.rules.own import load_own_rules
 from protoprobe.runs.folder import clear_run_folder
-from protoprobe.workload.own_rules import load_own_rules
 from protoprobe.workload.resuming import unfinished_runs
 
 TOOLS, REQUESTS = "--probe-tools=workload/tools.json", "--probe-requests=workload/requests.jsonl"
@@ -68,10 +68,20 @@ def test_a_refused_tool_fails_beside_a_selection(project):
     assert done.verdicts["own_tools.callable[track_order-whole]"] == "pass"
 
 
+def test_a_selection_that_names_the_workload_and_misses_runs_nothing(project):
+    assert probe(project, "--provider=reference", TOOLS, "-k", "own_tools and refnd").status == 5
+
+
+def test_requests_that_never_draw_a_call_verify_nothing(project):
+    done = probe(project, "--provider=reference:never-calls", REQUESTS)
+    assert done.status == 2
+    assert "no call in 3 answers with tools on offer" in done.output
+
+
 def test_a_bad_scenario_file_stops_the_run_before_it_starts(project):
     (project / "probes" / "bad.yaml").write_text("senarios:\n  a: {prompts: Hi}")
     done = probe(project, "--provider=reference", "probes")
-    assert done.status and "bad.yaml: Object contains unknown field `senarios`" in done.output
+    assert done.status == 4 and "bad.yaml: Object contains unknown field `senarios`" in done.output
     assert "Traceback" not in done.output and not done.folder.exists()
 
 

@@ -1,12 +1,14 @@
 """One request, on any dialect, judged."""
 
-from collections.abc import Sequence
-from typing import Protocol, TypedDict, Unpack
+from collections.abc import Collection, Mapping, Sequence
+from types import UnionType
+from typing import Any, Protocol, TypedDict, Unpack
 
 from protoprobe.config.provider import Provider
 from protoprobe.core.jsontext import JsonObject
 from protoprobe.core.reply import Reply
 from protoprobe.core.request import Message, Output, Request, Tool, ToolChoice, User
+from protoprobe.core.suggest import did_you_mean
 from protoprobe.dialects import dialect_named
 
 Prompt = str | Sequence[Message]
@@ -36,7 +38,28 @@ class Asks(Protocol):
 
 
 def as_messages(prompt: Prompt) -> list[Message]:
-    return [User(prompt)] if isinstance(prompt, str) else list(prompt)
+    messages: list[Message] = [User(prompt)] if isinstance(prompt, str) else list(prompt)
+    for message in messages:
+        _expect(message, Message, "a message", "a System, User, Assistant or Result")
+    return messages
+
+
+def check_options(options: Mapping[str, Any], known: Collection[str] = Options.__optional_keys__) -> None:
+    """What a dialect passed over would never be tested, and what it garbled would be blamed on the provider."""
+    for name in options:
+        if name not in known:
+            raise TypeError(f"unknown option {name!r}. {did_you_mean(name, known)}")
+    _expect(options.get("tools", ()), Sequence, "`tools`", "a list")
+    for tool in options.get("tools", ()):
+        _expect(tool, Tool, "a tool", "a Tool, or a function under @tool")
+    _expect(options.get("output"), Output | None, "`output`", "an Output")
+    if (choice := options.get("tool_choice")) not in (None, "auto", "none", "required"):
+        _expect(choice, Tool, "`tool_choice`", '"auto", "none", "required" or a Tool')
+
+
+def _expect(value: object, kind: type | UnionType, what: str, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{what} must be {wanted}, not {value!r:.80}")
 
 
 def encode(provider: Provider, request: Request) -> tuple[str, JsonObject]:

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import Any, Self, Unpack
 
-from protoprobe.agent.client import Options, Prompt, as_messages, encode
+from protoprobe.agent.client import Options, Prompt, as_messages, check_options, encode
 from protoprobe.agent.errors import ProviderError, RefusedError
 from protoprobe.config.provider import Provider, is_loopback
 from protoprobe.config.spec import Overrides, resolve
@@ -46,6 +46,7 @@ class Client:
         provider = self._provider
         if self._is_closed:
             raise UsageError(f"{provider.name}: the client is closed")
+        check_options(options)
         fields: dict[str, Any] = {"stream_usage": bool(provider.stream_usage), **options}
         try:
             path, body = encode(provider, Request(messages=as_messages(prompt), model=self.model, **fields))

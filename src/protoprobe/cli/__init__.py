@@ -1,6 +1,7 @@
 """The `protoprobe` command. Each subcommand is a module with a `main(arguments)`, imported only when it runs."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 
@@ -32,8 +33,9 @@ def main(arguments: list[str] | None = None) -> int:
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="see protoprobe COMMAND --help")
-    parsed = parser.parse_args(arguments)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     try:
+        parsed = parser.parse_args(arguments)
         with seldom_collecting():
             return int(import_module(f"protoprobe.cli.{parsed.command}").main(parsed.arguments))
     except UsageError as error:
@@ -41,3 +43,19 @@ def main(arguments: list[str] | None = None) -> int:
         return USAGE_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more on its way out, and would fail aloud.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return INTERRUPTED
+    except SystemExit as exit:
+        if exit.code == 2:  # argparse's status for bad usage is ours for "not verified".
+            return USAGE_ERROR
+        raise
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # Too slow to import for every command.
+
+        print(f"protoprobe {version('protoprobe')}")
+        parser.exit()

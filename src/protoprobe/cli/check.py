@@ -13,10 +13,10 @@ from protoprobe.core.terminal import printable
 from protoprobe.dialects import DIALECTS, dialect_named
 from protoprobe.recordings.entries import Gap, Skipped
 from protoprobe.recordings.judging import judge_recorded
-from protoprobe.recordings.own_rules import load_rules
 from protoprobe.recordings.reader import STANDARD_INPUT, name_of, read_recording, recordings_at
 from protoprobe.recordings.tally import Tally
 from protoprobe.recordings.views import html_page, json_line, summary_lines
+from protoprobe.rules.own import load_rules
 from protoprobe.rules.unchecked import unchecked_guarantee
 from protoprobe.runs.folder import write_whole
 

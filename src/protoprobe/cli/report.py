@@ -1,6 +1,7 @@
 """`protoprobe report`: stored runs side by side."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from protoprobe.report.merging import Source, merged_exchanges, merged_run, open
 from protoprobe.runs.decision import Gate
 from protoprobe.runs.folder import EXCHANGES, REPORT, RUN, SUMMARY, new_run_folder, write_whole
 from protoprobe.runs.model import Run
+
+_SIGNATURE = re.compile(rb"\A## \S+ protoprobe: | protoprobe</title>")
 
 
 def main(arguments: list[str]) -> int:
@@ -83,6 +86,9 @@ def _check_out(out: Path, sources: list[Source], *, is_as_stored: bool) -> None:
             belongs_to_a_run and not (is_as_stored and owner.resolve() in inputs)
         ):
             raise UsageError(f"--out {out}: {target.name} there belongs to a run; choose another place")
+        # A page that was named may be replaced, but what merely lies in the folder only if we wrote it.
+        if target != out and target.is_file() and not _SIGNATURE.search(target.read_bytes()):
+            raise UsageError(f"--out {out}: {target.name} there would be overwritten; choose another place")
 
 
 def _write(run: Run, sources: list[Source], out: Path) -> Path:

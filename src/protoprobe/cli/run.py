@@ -1,6 +1,9 @@
 """`protoprobe run`: pytest with the plugin on, from any folder."""
 
+import argparse
 import gc
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,13 +16,32 @@ _TAKE_A_PATH = (
 
 
 def main(arguments: list[str]) -> int:
-    if not any(
-        argument.startswith(("--provider", "--help", "-h", "--probe-replay")) for argument in arguments
-    ):
+    if {"-h", "--help"} & set(arguments):
+        print(_help(), end="")
+        return 0
+    if not any(argument.startswith(("--provider", "--probe-replay")) for argument in arguments):
         raise UsageError("name a provider, as in --provider=reference or --provider=openai:MODEL")
     gc.freeze()
     # LangChain, one of the clients, brings a plugin that takes longer to load than all of this.
     return pytest.main(["-p", "protoprobe", "-p", "no:langsmith_plugin", *_joined(arguments)], [_Freezer()])
+
+
+def _help() -> str:
+    """Only the plugin's options, which pytest would bury among its own."""
+    from protoprobe import plugin  # Otherwise it is for pytest to import.
+
+    parser = argparse.ArgumentParser(
+        "protoprobe run",
+        "%(prog)s --provider=SPEC [options] [PATH …]",
+        "Probe providers: with the built-in suite and your probes/, or with the probes under PATH.",
+        "Every option of pytest works too, such as -k, -m, -x and --junitxml; see pytest --help. Exit status: "
+        "0 verified and acceptable; 1 a failure or regression; 2 not verified; 4 bad usage; 5 nothing selected.",
+    )
+    as_pytests = SimpleNamespace(getgroup=lambda *_: SimpleNamespace(addoption=parser.add_argument))
+    for module in (plugin, *map(import_module, plugin.pytest_plugins)):
+        if hasattr(module, "pytest_addoption"):
+            module.pytest_addoption(as_pytests)
+    return parser.format_help()
 
 
 class _Freezer:

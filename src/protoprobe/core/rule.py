@@ -40,13 +40,14 @@ class Rule:
     check: Check
 
     def finding(self, evidence: Evidence, exchange_id: str) -> Finding:
+        received, expected = str(evidence.received), str(evidence.expected)  # A user's rule may give numbers.
         return Finding(
             rule=self.id,
             level=self.level,
-            message=describe(evidence.received, evidence.expected),
+            message=describe(received, expected),
             requirement=self.requirement,
-            received=evidence.received,
-            expected=evidence.expected,
+            received=received,
+            expected=expected,
             breaks=self.breaks,
             exchange=exchange_id,
             event=evidence.event,

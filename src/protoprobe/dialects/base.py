@@ -70,6 +70,7 @@ class Dialect:
     check_request: Callable[[JsonObject], None] = lambda _: None  # Raises Refusal where the real API would.
     write_reply: Callable[[Request, Reply], Draft]
     write_error: Callable[[int, str], Draft]
+    write_models: Callable[[str], Json] = lambda _: None  # The listing of a server with this one model.
     frame: Callable[[Json], bytes]
 
     def read(self, exchange: Exchange) -> Reading:

@@ -45,6 +45,8 @@ class Job:
         arguments = {name: available[name] for name in _argument_names(self.item) if name in available}
 
         def body() -> None:
+            if inspect.iscoroutinefunction(self.item.obj) or inspect.isasyncgenfunction(self.item.obj):
+                raise TypeError("a probe cannot be async: probes run in threads, and `provider.ask` blocks")
             try:
                 self.item.obj(**arguments)
             except pytest.skip.Exception as skipped:

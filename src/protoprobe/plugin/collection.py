@@ -48,7 +48,10 @@ def register_markers(config: pytest.Config) -> None:
 
 
 def default_to_the_suite(config: pytest.Config) -> None:
-    """With no path on the command line, collect the built-in suite and the project's own `probes/`."""
+    """With no path on the command line, collect the built-in suite and the project's own `probes/`.
+
+    A path that is the whole project, as in `pytest .`, does not leave the suite out either.
+    """
     if config.args_source is not pytest.Config.ArgsSource.ARGS:
         # pytest takes an option's value for a test path when it picks the root, as in `--probe-replay RUN`.
         own = config.rootpath / "probes"
@@ -56,6 +59,14 @@ def default_to_the_suite(config: pytest.Config) -> None:
         # By module name, so that pytest does not load the conftest.py of folders above the package.
         config.option.pyargs = True
         config.args = ["protoprobe.probes", *([str(own)] if own.is_dir() and not own.samefile(SUITE) else [])]
+    elif _names_the_whole_project(config) and SUITE.resolve().parent != config.rootpath.resolve():
+        config.option.pyargs = True
+        config.args = ["protoprobe.probes", *config.args]
+
+
+def _names_the_whole_project(config: pytest.Config) -> bool:
+    paths = ((config.invocation_params.dir / argument).resolve() for argument in config.args)
+    return config.rootpath.resolve() in paths
 
 
 def area_of(path: Path) -> str:
@@ -107,6 +118,8 @@ class Collector:
         case, smoke = case_of(item), item.get_closest_marker("smoke_when")
         if case and smoke and case.variant in smoke.args:
             item.add_marker("smoke")
+        if item.config.option.keyword:  # So that -k takes the names that reports show.
+            item.extra_keyword_matches.update(probe.id for probe in probes_among([item]))
 
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         unnamed = set(OPT_IN) - set(re.findall(r"\w+", config.option.markexpr))

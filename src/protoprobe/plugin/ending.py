@@ -22,10 +22,13 @@ class Ending:
     def __init__(self, plan: Plan) -> None:
         self.session: Session | None = None
         self.results: list[Result] = []
-        self.lost_a_worker = False
+        self.lost_probes = False
         self._plan = plan
         self._run: Run | None = None
         self._error: UsageError | None = None
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.lost_probes |= report.failed  # The run may go on without them, as it does under xdist.
 
     @pytest.hookimpl(tryfirst=True)  # Before the JUnit file is written.
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -62,7 +65,7 @@ class Ending:
 
     def _finish(self, tests: pytest.Session, session: Session) -> Run:
         was_stopped = tests.exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        is_partial = bool(was_stopped or tests.shouldfail or tests.shouldstop or self.lost_a_worker)
+        is_partial = bool(was_stopped or tests.shouldfail or tests.shouldstop or self.lost_probes)
         run = session.finish(self.results, partial=is_partial)
         try:
             tests.config.hook.pytest_protoprobe_finish(config=tests.config, run=run, folder=session.folder)

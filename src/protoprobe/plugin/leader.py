@@ -109,7 +109,7 @@ class Leader:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, error: object) -> None:
-        self._ending.lost_a_worker |= bool(error)
+        self._ending.lost_probes |= bool(error)
 
     @cached_property
     def _scratch(self) -> Path:

@@ -13,7 +13,7 @@ from protoprobe.core.terminal import printable
 from protoprobe.gate.standard import Standard
 from protoprobe.plugin.collection import case_of, probe_of
 from protoprobe.probing.endpoint import Endpoint
-from protoprobe.probing.execute import result_of
+from protoprobe.probing.execute import crash_of, result_of
 from protoprobe.probing.prober import Prober
 from protoprobe.report.terminal import failure_text
 from protoprobe.runs.model import Result
@@ -66,10 +66,11 @@ class Outcomes:
             return report
         if RESULT not in item.stash and call.excinfo:
             error = call.excinfo.value
-            was_skipped = isinstance(error, pytest.skip.Exception | pytest.xfail.Exception)
-            reason = f"skipped: {error}" if was_skipped else f"a fixture failed: {error!r}"
             prober = Prober(self._source.start()[case.provider], probe_of(item, case))
-            item.stash[RESULT] = result_of(prober, Verdict.INCONCLUSIVE, reason)
+            if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+                item.stash[RESULT] = result_of(prober, Verdict.INCONCLUSIVE, f"skipped: {error}")
+            else:
+                item.stash[RESULT] = crash_of(prober, f"a fixture failed: {error!r}")
         if RESULT in item.stash:
             # A report's own attributes are what xdist carries to the leader.
             report.__dict__["probe_result"] = json.dumps(msgspec.to_builtins(item.stash[RESULT]))

@@ -58,14 +58,15 @@ class OwnWorkload:
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
-        """A selection may narrow these probes. One that matches none of them runs beside them."""
+        """A selection may narrow these probes. One that neither matches nor names them runs beside them."""
         own: list[pytest.Item] = []
         for area, make in self._areas.items():
             path = self._config.rootpath / area
             own += session.genitems(GeneratedProbes.from_parent(session, path=path, nodeid=area, make=make))
         items += own
         yield
-        if set(own).isdisjoint(items):
+        is_named = any(area in self._config.option.keyword for area in self._areas)
+        if set(own).isdisjoint(items) and not is_named:
             items += own
 
     def pytest_protoprobe_finish(self, run: Run, folder: Path) -> None:

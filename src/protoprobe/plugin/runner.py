@@ -7,12 +7,11 @@ from typing import Any
 
 import pytest
 
-from protoprobe.core.findings import Verdict
 from protoprobe.plugin.calling import Job, Mapper, arguments_ahead
 from protoprobe.plugin.collection import case_of, probe_of
 from protoprobe.plugin.outcomes import RESULT, Source, hand_over
 from protoprobe.plugin.plan import Plan
-from protoprobe.probing.execute import result_of
+from protoprobe.probing.execute import crash_of
 from protoprobe.probing.prober import Prober
 from protoprobe.runs.model import Result
 
@@ -65,8 +64,7 @@ class Runner:
         try:
             result = item.stash[RESULT] = ahead.result() if ahead else job.run()
         except Exception as error:
-            reason = f"the probe crashed: {error!r}"
-            item.stash[RESULT] = result_of(self.prober_for(item), Verdict.INCONCLUSIVE, reason)
+            item.stash[RESULT] = crash_of(self.prober_for(item), f"the probe crashed: {error!r}")
             raise
         finally:
             if RESULT in item.stash:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
-from protoprobe.agent.client import Options, Prompt, as_messages
+from protoprobe.agent.client import Options, Prompt, as_messages, check_options
 from protoprobe.core.errors import Inexpressible
 from protoprobe.core.exchange import Exchange, Mishap
 from protoprobe.core.findings import Finding
@@ -84,6 +84,7 @@ class Asker:
         raise Unreachable(explain(seen, self.endpoint.provider))
 
     def _request(self, prompt: Prompt, options: AskOptions) -> Request:
+        check_options(options, AskOptions.__optional_keys__)
         self.endpoint.open()
         provider = self.endpoint.provider
         fields: dict[str, Any] = {

@@ -3,11 +3,14 @@
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from protoprobe.core.findings import Level, Verdict
 from protoprobe.probing.outcomes import Ended
 from protoprobe.probing.prober import Prober, has_error
 from protoprobe.runs.model import Result
 from protoprobe.runs.trials import distinct_findings
+from protoprobe.transport.redaction import redact_every_key
 
 
 def execute(body: Callable[[], object], prober: Prober) -> Result:
@@ -31,6 +34,10 @@ def execute(body: Callable[[], object], prober: Prober) -> Result:
     return result_of(prober, verdict, reason, time.monotonic() - started)
 
 
+def crash_of(prober: Prober, reason: str) -> Result:
+    return replace(result_of(prober, Verdict.INCONCLUSIVE, reason), crashed=True)
+
+
 def result_of(prober: Prober, verdict: Verdict, reason: str, seconds: float = 0) -> Result:
     """An error finding makes a `fail` of any verdict."""
     probe = prober.probe
@@ -42,7 +49,7 @@ def result_of(prober: Prober, verdict: Verdict, reason: str, seconds: float = 0)
         area=probe.area,
         requirement=probe.requirement,
         basic=probe.basic,
-        reason="" if prober.has_failed else reason,
+        reason="" if prober.has_failed else redact_every_key(reason),
         exchanges=list(prober.exchanges),
         seconds=round(seconds, 3),
         measures=prober.measures,

@@ -14,6 +14,7 @@ from protoprobe.probing.outcomes import Failed, Inconclusive
 from protoprobe.probing.scenarios import Scenario
 from protoprobe.runs.model import Probe
 from protoprobe.runs.rates import CALL_MADE, RIGHT_TOOL, Rate
+from protoprobe.transport.redaction import redact_every_key
 
 # The least that every dialect accepts as a limit.
 SHORTEST_ANSWER = 16
@@ -104,6 +105,8 @@ class Prober(Asker):
     def report(self, level: Level, received: str, expected: str = "", about: Reading | None = None) -> None:
         """Make a finding in the probe's own name, by default about its latest exchange."""
         about = about or self.last
+        # A user's probe may give numbers, or assert something about its own key.
+        received, expected = (redact_every_key(str(side)) for side in (received, expected))
         finding = Finding(
             rule=self.probe.name,
             level=level,

@@ -18,6 +18,9 @@ from protoprobe.reference.tokens import metered
 Serve = Callable[[Request], Reply]
 Hooks = Callable[[Stage], list[Callable[..., Any]]]
 
+MODEL = "simulated"
+_LISTERS = {each.base_path + each.models_path: each for each in DIALECTS.values() if each.models_path}
+
 
 @dataclass
 class Response:
@@ -28,6 +31,8 @@ class Response:
 
 
 def respond(url: str, body: bytes, behaviours: Sequence[Behaviour] = ()) -> Response:
+    if lister := _LISTERS.get(url.partition("?")[0]):
+        return _framed(lister, Draft([lister.write_models(MODEL)]))
     routed = dialect_of(url)
     dialect = routed or DIALECTS[DEFAULT_DIALECT]
 

@@ -64,7 +64,7 @@ def doubt_about(run: Run, provider: ProviderInfo, results: list[Result]) -> str 
     if basic and not any(result.verdict is Verdict.PASS for result in basic):
         return f"no basic tool call passed: {basic[0].reason or 'they fail'}"
     if not any(result.verdict is Verdict.PASS for result in results):
-        return "no probe passed"
+        return "no probe passed" + next((f": {result.reason}" for result in results if result.reason), "")
     return None
 
 
@@ -76,4 +76,6 @@ def gap_in(run: Run, provider: ProviderInfo, results: list[Result]) -> str | Non
         return provider.outage
     if unreachable := [result for result in results if result.verdict is Verdict.UNREACHABLE]:
         return f"{counted(len(unreachable), 'probe')} unreachable: {unreachable[0].reason}"
+    if crashed := [result for result in results if result.crashed]:
+        return f"{counted(len(crashed), 'probe')} crashed, first {crashed[0].probe}: {crashed[0].reason}"
     return None

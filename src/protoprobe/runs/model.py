@@ -48,6 +48,7 @@ class Result(Struct, kw_only=True):
     requirement: str = ""
     basic: bool = False
     reason: str = ""  # Why the verdict is neither pass nor fail.
+    crashed: bool = False  # The probe, a fixture or a rule raised, which says nothing about the provider.
     exchanges: list[str] = []
     seconds: float = 0
     measures: dict[str, float | str] = {}  # Over several trials: the median, or the commonest text.

@@ -10,6 +10,7 @@ from protoprobe.probing.outcomes import Unreachable, Unsupported
 from protoprobe.probing.preflight import explain
 from protoprobe.probing.prober import Prober
 from protoprobe.runs import workload as stored
+from protoprobe.runs.conclusion import counted
 from protoprobe.runs.rates import ARGUMENTS_VALID, CALL_MADE
 from protoprobe.runs.workload import Outcome
 from protoprobe.workload.resuming import EarlierAnswers
@@ -52,6 +53,10 @@ def replay(
         )
     checked = tally.total - counts[Outcome.INEXPRESSIBLE] - tally.unchecked.total()
     provider.assume(checked, f"no answer could be validated: {_listed(tally.unchecked)}")
+    provider.assume(
+        not tally.invited or any(counts[letter] for letter in stored.CALLS),
+        f"no call in {counted(tally.invited, 'answer')} with tools on offer",
+    )
 
 
 def _record_counts(provider: Prober, files: RequestFiles, tally: Tally, counts: Counter[str]) -> None:

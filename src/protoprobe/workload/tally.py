@@ -9,6 +9,7 @@ from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Finding, Level
 from protoprobe.core.reading import Reading
 from protoprobe.core.reply import Finish
+from protoprobe.core.request import Request, Result
 from protoprobe.rules import calls
 from protoprobe.rules.arguments import INVALID_ARGUMENTS
 from protoprobe.rules.unchecked import unchecked_guarantee
@@ -39,6 +40,7 @@ class Tally:
     done: int = 0
     resumed: int = 0
     faulty: int = 0
+    invited: int = 0  # Answers to requests that put a question and offer tools for it.
     first: Exchange | None = None
     findings: dict[tuple[str, Level], Example] = field(default_factory=dict)
     unanswered: dict[Outcome, Example] = field(default_factory=dict)
@@ -60,6 +62,7 @@ class Tally:
         with self._lock:
             self._note(position, outcome)
             self.resumed += resumed
+            self.invited += outcome in ANSWERS and _invites_a_call(seen.request)
             self.first = self.first or seen.exchange
             _count(self.dropped, dropped)
             if unchecked:
@@ -100,6 +103,11 @@ def outcome_of(seen: Reading) -> Outcome:
     # The rules are silent on a schema that they cannot apply, or not in time.
     is_judged = all(seen.misfits(call) is not None for call in made)
     return Outcome.VALID_CALL if is_judged else Outcome.UNJUDGED_CALL
+
+
+def _invites_a_call(request: Request) -> bool:
+    follows_a_result = any(isinstance(message, Result) for message in request.messages[-1:])
+    return bool(request.tools) and request.tool_choice != "none" and not follows_a_result
 
 
 def _earliest(known: Example | None, position: int, place: str, seen: Reading) -> Example:

@@ -7,6 +7,7 @@ from protoprobe.dialects.anthropic import envelope_rules, refusals, reply, reque
 from protoprobe.dialects.base import Dialect
 from protoprobe.dialects.framing import read_json_or_events
 from protoprobe.dialects.openai_chat.reply import read_models
+from protoprobe.dialects.openai_chat.serve import write_models
 from protoprobe.dialects.typed_events import frame_typed
 
 __all__ = ["DIALECT", "envelope_rules", "stream_rules"]
@@ -34,5 +35,6 @@ DIALECT = Dialect(
     check_request=refusals.check,
     write_reply=serve.write_reply,
     write_error=serve.write_error,
+    write_models=write_models,
     frame=frame_typed,
 )

@@ -34,5 +34,6 @@ DIALECT = _Gemini(
     base_path="/v1beta",
     write_reply=serve.write_reply,
     write_error=serve.write_error,
+    write_models=serve.write_models,
     frame=framing.frame,
 )

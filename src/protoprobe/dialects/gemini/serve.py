@@ -57,6 +57,10 @@ def write_reply(request: Request, reply: Reply) -> Draft:
     return Draft(chunks, streamed=True, content_type="text/event-stream")
 
 
+def write_models(name: str) -> JsonObject:
+    return {"models": [{"name": f"models/{name}"}]}
+
+
 def write_error(status: int, message: str) -> Draft:
     name = _STATUSES.get(status, "INVALID_ARGUMENT" if status < 500 else "INTERNAL")
     return Draft([{"error": {"code": status, "message": message, "status": name}}], status=status)

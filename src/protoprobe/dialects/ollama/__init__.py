@@ -21,5 +21,6 @@ DIALECT = Dialect(
     base_path="",
     write_reply=serve.write_reply,
     write_error=serve.write_error,
+    write_models=serve.write_models,
     frame=serve.frame,
 )

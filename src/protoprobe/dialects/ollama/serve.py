@@ -45,6 +45,10 @@ def write_reply(request: Request, reply: Reply) -> Draft:
     return Draft(lines, streamed=True, content_type=STREAM_CONTENT_TYPE)
 
 
+def write_models(name: str) -> JsonObject:
+    return {"models": [{"name": name, "model": name}]}
+
+
 def write_error(status: int, message: str) -> Draft:
     return Draft([{"error": message}], status=status)
 

@@ -29,5 +29,6 @@ DIALECT = Dialect(
     base_path="/v1",
     write_reply=serve.write_reply,
     write_error=serve.write_error,
+    write_models=serve.write_models,
     frame=frame_event,
 )

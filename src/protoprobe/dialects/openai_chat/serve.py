@@ -40,6 +40,13 @@ def write_reply(request: Request, reply: Reply) -> Draft:
     return Draft([*events, DONE], streamed=True, content_type="text/event-stream")
 
 
+def write_models(name: str) -> JsonObject:
+    return {
+        "object": "list",
+        "data": [{"id": name, "object": "model", "created": 0, "owned_by": "protoprobe"}],
+    }
+
+
 def write_error(status: int, message: str) -> Draft:
     kind = "invalid_request_error" if status < 500 else "server_error"
     return Draft([{"error": {"message": message, "type": kind, "param": None, "code": None}}], status=status)

@@ -6,7 +6,7 @@ from protoprobe.core.reading import Traits
 from protoprobe.dialects.base import Dialect
 from protoprobe.dialects.framing import read_json_or_events
 from protoprobe.dialects.openai_chat.reply import read_models
-from protoprobe.dialects.openai_chat.serve import write_error
+from protoprobe.dialects.openai_chat.serve import write_error, write_models
 from protoprobe.dialects.openai_responses import (
     ending_rules,
     envelope_rules,
@@ -39,5 +39,6 @@ DIALECT = Dialect(
     check_request=refusals.check,
     write_reply=serve.write_reply,
     write_error=write_error,
+    write_models=write_models,
     frame=frame_typed,
 )

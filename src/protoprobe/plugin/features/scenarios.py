@@ -22,6 +22,7 @@ COMMON = "common"
 # A user's answers and arguments are longer than those of the suite's scenarios.
 LENGTH = 1024
 
+_IS_MALFORMED = pytest.StashKey[bool]()
 _HAS_SCENARIOS = re.compile(rb"""^(?:\xef\xbb\xbf)?scenarios *:|"scenarios"\s*:""", re.MULTILINE)
 # In probes/, a file with a misspelt or misplaced `scenarios` must draw an error, not be passed over.
 _LOOKS_LIKE_SCENARIOS = re.compile(rb"""\b(?:scenarios?|prompts|history|expect)["']?\s*:""", re.IGNORECASE)
@@ -30,7 +31,7 @@ _LOOKS_LIKE_SCENARIOS = re.compile(rb"""\b(?:scenarios?|prompts|history|expect)[
 @pytest.hookimpl(trylast=True)
 def pytest_configure(config: pytest.Config) -> None:
     if config.pluginmanager.has_plugin("protoprobe-runner"):
-        from protoprobe.workload.own_rules import load_own_rules
+        from protoprobe.rules.own import load_own_rules
 
         try:
             for project in (config.rootpath, config.invocation_params.dir):
@@ -61,6 +62,12 @@ def pytest_collection_finish(session: pytest.Session) -> None:
             raise pytest.UsageError(f"{item.path}: there is another probe named {probe.name}; rename one")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if _IS_MALFORMED in session.config.stash:
+        session.exitstatus = pytest.ExitCode.USAGE_ERROR  # As for any other file of the user's.
+
+
 class ScenarioFile(GeneratedProbes):
     def collect(self) -> list[pytest.Item | pytest.Collector]:
         try:
@@ -68,6 +75,7 @@ class ScenarioFile(GeneratedProbes):
         except UsageError as error:
             from protoprobe.core.terminal import printable
 
+            self.config.stash[_IS_MALFORMED] = True
             raise self.CollectError(printable(str(error))) from None
 
 

@@ -25,7 +25,9 @@ def behaviours_named(names: str, dialect: str | None = None) -> list[Behaviour]:
         matching = [each for each in all_behaviours() if each.name == name.strip().replace("_", "-")]
         if not matching:
             known = {each.name for each in all_behaviours()}
-            raise UsageError(f"unknown fault {name!r}. {did_you_mean(name, known)}")
+            raise UsageError(
+                f"unknown fault {name!r}. {did_you_mean(name, known)} See `protoprobe list faults`."
+            )
         if dialect and not any(each.applies_to(dialect) for each in matching):
             dialects = " or ".join(d for each in matching for d in each.dialects or ())
             raise UsageError(f"the fault {name} does not apply to {dialect}; use --probe-dialect {dialects}")
