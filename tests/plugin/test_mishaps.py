@@ -61,6 +61,22 @@ def stuck_run(project):
                 is_over.set()
 
 
+def test_a_second_ctrl_c_does_not_make_the_run_whole(project):
+    (project / "conftest.py").write_text("def pytest_keyboard_interrupt():\n    raise KeyboardInterrupt")
+    with stuck_run(project) as process:
+        process.send_signal(signal.SIGINT)
+        output, _ = process.communicate(timeout=30)
+    done = Finished(process.returncode, output, project / "out")
+    assert (done.status, done.run["partial"], len(done.verdicts)) == (2, True, 2)
+
+
+def test_no_room_at_all_is_a_clear_error(project):
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    with start(project, "--provider=reference", before=no_room) as process:
+        output, _ = process.communicate(timeout=30)
+    assert (process.returncode, "Traceback" in output) == (4, False)
+
+
 def test_ctrl_c_keeps_what_was_finished_even_behind_a_dead_provider(project):
     with stuck_run(project) as process:
         rival = run(project, "--provider=reference", "test_own.py")

@@ -54,6 +54,20 @@ def test_a_redirect_is_not_followed(status):
     assert (len(server.calls), elsewhere.calls) == (1, [])
 
 
+def test_a_key_quoted_in_a_request_does_not_go_to_another_provider(monkeypatch):
+    monkeypatch.setenv("OTHER_KEY", "zz-other-8Hq2Wm5Tr9Yc3Xn7")
+    with (
+        raw_server() as server,
+        transport_to(server.url, key_env="MY_KEY"),
+        transport_to(server.url, key_env="MY_KEY") as twin,
+        transport_to(server.url, key_env="OTHER_KEY") as other,
+        transport_to(server.url) as keyless,
+    ):
+        kept = [each.send("/chat/completions", {"user": KEY}).request_body for each in (twin, other, keyless)]
+    assert [KEY.encode() in call.body for call in server.calls] == [True, False, False]
+    assert kept == [{"user": "${MY_KEY}"}] * 3
+
+
 # Credentials opens no socket, so nothing is sent to these.
 @pytest.mark.parametrize(
     "settings",

@@ -12,18 +12,31 @@ from protoprobe.core.exchange import Mishap
 from protoprobe.transport import http
 
 
-def test_a_connection_closed_by_the_server_is_not_its_fault(monkeypatch):
-    monkeypatch.setattr(http, "STALE_SECONDS", 60)
+def one_request_each():
     used = set()
 
-    def one_request_each(call):
+    def behave(call):
         if call.connection in used:
             call.reset()
         used.add(call.connection)
         call.answer()
 
-    with raw_server(one_request_each) as server, transport_to(server.url) as transport:
+    return behave
+
+
+def test_a_connection_closed_by_the_server_is_not_its_fault(monkeypatch):
+    monkeypatch.setattr(http, "STALE_SECONDS", 60)
+    with raw_server(one_request_each()) as server, transport_to(server.url) as transport:
         assert [transport.send(*greeting(), retries=0).status for _ in range(3)] == [200] * 3
+
+
+def test_a_request_lost_late_on_a_kept_connection_is_sent_again_on_a_new_one(monkeypatch):
+    monkeypatch.setattr(http, "STALE_SECONDS", 0)
+    with raw_server(one_request_each()) as server, transport_to(server.url) as transport:
+        transport.send(*greeting())
+        assert transport.send(*greeting(stream=True), retries=0).mishap is Mishap.DROPPED
+        assert transport.send(*greeting(), retries=0).status == 200
+        assert transport.send(*greeting(stream=True), retries=0).status == 200
 
 
 def test_a_request_that_drops_a_new_connection_too_is_reported(monkeypatch):

@@ -70,6 +70,18 @@ def test_every_kind_of_outcome_is_counted(send):
     assert "schema accuracy: 1/4 = 25%" in "\n".join(lines([result]))
 
 
+def test_answers_that_are_all_empty_verify_nothing(send):
+    def blank(url, raw):
+        if b"Hello" not in raw:
+            return respond(url, raw)
+        reply = json.loads(b"".join(respond(url, raw).chunks))
+        reply["choices"][0]["message"]["content"] = ""
+        return Response(200, "application/json", [json.dumps(reply).encode()])
+
+    result = send([{"messages": [{"role": "user", "content": "Hello"}]}], blank)
+    assert (result.verdict, result.reason) == ("inconclusive", "every answer is empty")
+
+
 def test_invalid_arguments_alone_are_the_models_doing(send):
     assert send([body('count n = "x"')]).verdict == "pass"
 

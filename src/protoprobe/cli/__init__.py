@@ -47,6 +47,9 @@ def main(arguments: list[str] | None = None) -> int:
         # Python flushes once more on its way out, and would fail aloud.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return INTERRUPTED
+    except OSError as error:  # Such as pytest's own temporary files, on a full disk.
+        print(f"protoprobe: {error}", file=sys.stderr)
+        return USAGE_ERROR
     except SystemExit as exit:
         if exit.code == 2:  # argparse's status for bad usage is ours for "not verified".
             return USAGE_ERROR

@@ -23,6 +23,8 @@ from protoprobe.transport.retry import retry_delay
 
 AMPLE_TOKENS = 160
 HEALTH_RETRIES = 6  # A local server that has crashed takes a while to load its model again.
+# A model that has been withdrawn, or an empty account, gets every request refused.
+REFUSALS_BETWEEN_CHECKS = 8
 
 REFUSED = "refused"
 CRASH = "request_does_not_crash_the_server"
@@ -73,6 +75,7 @@ class Sender:
         self._endpoint = endpoint
         self.dialect = endpoint.provider.dialect
         self.budget, self.spent = budget, 0
+        self._refused_in_a_row = 0
         self.warnings: dict[str, tuple[Finding, Reading]] = {}
 
     @property
@@ -91,7 +94,9 @@ class Sender:
         request = self._request(case)
         seen = self._send(request, self._endpoint.provider.retries, through_crashes=False)
         findings, exchange = list(seen.reply.findings), seen.exchange
-        if not (exchange.was_refused or (exchange.succeeded and not exchange.mishap)):
+        self._refused_in_a_row = self._refused_in_a_row + 1 if exchange.was_refused else 0
+        is_whole = exchange.succeeded and not exchange.mishap
+        if not is_whole and self._refused_in_a_row % REFUSALS_BETWEEN_CHECKS == 0:
             self._await_health()
         if looks_like_a_crash(seen):
             findings += apply_rules(seen, On.SINGLED_OUT)

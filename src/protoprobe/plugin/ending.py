@@ -23,9 +23,16 @@ class Ending:
         self.session: Session | None = None
         self.results: list[Result] = []
         self.lost_probes = False
+        self._reached_the_end = False
         self._plan = plan
         self._run: Run | None = None
         self._error: UsageError | None = None
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        outcome = yield
+        self._reached_the_end = True  # pytest's status cannot tell: a second Ctrl-C keeps it from being set.
+        return outcome
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.lost_probes |= report.failed  # The run may go on without them, as it does under xdist.
@@ -64,8 +71,8 @@ class Ending:
             terminalreporter.line(f"protoprobe: {NOTHING_RAN}")
 
     def _finish(self, tests: pytest.Session, session: Session) -> Run:
-        was_stopped = tests.exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        is_partial = bool(was_stopped or tests.shouldfail or tests.shouldstop or self.lost_probes)
+        was_stopped = tests.shouldfail or tests.shouldstop or not self._reached_the_end
+        is_partial = bool(was_stopped or self.lost_probes)
         run = session.finish(self.results, partial=is_partial)
         try:
             tests.config.hook.pytest_protoprobe_finish(config=tests.config, run=run, folder=session.folder)

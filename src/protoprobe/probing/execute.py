@@ -52,6 +52,9 @@ def result_of(prober: Prober, verdict: Verdict, reason: str, seconds: float = 0)
         reason="" if prober.has_failed else redact_every_key(reason),
         exchanges=list(prober.exchanges),
         seconds=round(seconds, 3),
-        measures=prober.measures,
+        measures={
+            name: redact_every_key(value) if isinstance(value, str) else value
+            for name, value in prober.measures.items()
+        },
         rates=prober.rates,
     )

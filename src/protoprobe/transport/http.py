@@ -59,6 +59,8 @@ class Transport:
         self._throttle = Throttle(provider.concurrency, self._stopped)
         self._lines = Lines(self._route.open, self._stopped)
         self._parse_url = lru_cache(64)(_url_and_host)
+        # Requests lost on a kept-alive connection. Only a new connection can show them to be the cause.
+        self._unheard: set[int] = set()
 
     def send(
         self, path: str, body: Json, *, retries: int | None = None, timeout: float = math.inf
@@ -67,10 +69,10 @@ class Transport:
         provider, throttle = self._provider, self._throttle
         retries = provider.retries if retries is None else retries
         timeout = min(timeout, provider.timeout)
-        retried, was_stale, answers = 0, False, throttle.answers
+        retried, answers = 0, throttle.answers
         for tries in count(1):
             with throttle, self._slot():
-                exchange, was_stale = self._attempt(path, body, timeout, fresh=was_stale)
+                exchange, was_stale = self._attempt(path, body, timeout)
                 if exchange.status == 429 and answers != throttle.answers:
                     retried, answers = 0, throttle.answers  # Others get through, so its turn will come.
                 delay = 0.0 if was_stale else self._pace(exchange, retried, retries)
@@ -100,7 +102,7 @@ class Transport:
             self._throttle.speed_up()
         return delay
 
-    def _attempt(self, path: str, body: Json, timeout: float, *, fresh: bool) -> tuple[Exchange, bool]:
+    def _attempt(self, path: str, body: Json, timeout: float) -> tuple[Exchange, bool]:
         """The exchange, and whether it was lost to a connection that the server had already closed."""
         exchange = Exchange(
             id=new_id(),
@@ -113,8 +115,12 @@ class Transport:
         )
         if self._stopped.is_set():
             return _with_mishap(exchange, Mishap.STOPPED, _STOPPED), False
-        content, started = b"" if body is None else dump_plain(body), time.monotonic()
-        line = self._lines.take(started + timeout, fresh=fresh)
+        written, started = b"" if body is None else dump_plain(body), time.monotonic()
+        # A user's own request, taken from a log, may quote a key: another provider's, or this one's.
+        content = self._credentials.redactor.without_foreign_keys(written)
+        if (kept := self._credentials.redactor.whole(content)) != written:
+            exchange.request_body = loads(kept.decode()) if is_json(kept.decode()) else None
+        line = self._lines.take(started + timeout, fresh=hash(content) in self._unheard)
         try:
             self._fetch(line, path, content, exchange, timeout)
             was_reused = line.was_reused
@@ -132,9 +138,11 @@ class Transport:
             )
         exchange.seconds = round(seconds, 4)
         if self._credentials.redactor:
-            self._redact(exchange, content)
-        was_unheard = exchange.mishap is Mishap.DROPPED and not exchange.status
-        return exchange, was_unheard and was_reused and seconds < STALE_SECONDS
+            self._redact(exchange)
+        was_unheard = was_reused and exchange.mishap is Mishap.DROPPED and not exchange.status
+        if was_unheard:
+            self._unheard.add(hash(content))
+        return exchange, was_unheard and seconds < STALE_SECONDS
 
     def _fetch(self, line: Line, path: str, content: bytes, exchange: Exchange, timeout: float) -> None:
         download, encoding = Download(), ""
@@ -178,7 +186,7 @@ class Transport:
             method, url, headers=headers, stream=httpx.ByteStream(content), extensions=extensions
         )
 
-    def _redact(self, exchange: Exchange, content: bytes) -> None:
+    def _redact(self, exchange: Exchange) -> None:
         redactor, is_error = self._credentials.redactor, not exchange.succeeded
         reseal = None if exchange.body.startswith(b"{") else dialect_named(exchange.dialect).reseal
         body = redactor.body(exchange.body, is_error=is_error, in_place=bool(reseal))
@@ -188,9 +196,6 @@ class Transport:
             for name, value in exchange.headers.items()
         }
         exchange.mishap_detail = redactor.text(exchange.mishap_detail)
-        # A user's own request, taken from a log, may quote the key.
-        if (sent := redactor.whole(content)) != content:
-            exchange.request_body = loads(sent.decode()) if is_json(sent.decode()) else None
 
 
 def _url_and_host(address: str) -> tuple[httpx.URL, str]:

@@ -19,6 +19,7 @@ _STRING_MEMBER = re.compile(rb'"(\w{1,40})":\s?"((?:[^"\\\n]++|\\.)*+)"')
 _NUMBER_MEMBER = re.compile(rb'":\s?(\d+)')
 _LONGEST_DELTA = 2048
 
+Key = tuple[re.Pattern[bytes], bytes]  # Its spellings, and what stands for it.
 Span = tuple[int, int]
 # The places of one echo, which has several when it is spread over a stream, and what stands for it.
 Echo = tuple[list[Span], bytes]
@@ -26,8 +27,8 @@ Echo = tuple[list[Span], bytes]
 
 class Redactor:
     def __init__(self, stand_ins: Mapping[str, str]) -> None:
-        self._keys: list[tuple[re.Pattern[bytes], bytes]] = []
-        self._dummies: list[tuple[re.Pattern[bytes], bytes]] = []
+        self._keys: list[Key] = []
+        self._dummies: list[Key] = []
         # No echo of a secret lacks any of these, unless it has escapes that spell them.
         self._letters = [re.sub(r"[\W_]", "", secret[:TELLING_START]).encode() for secret in stand_ins]
         for secret in sorted(stand_ins, key=len, reverse=True):
@@ -37,8 +38,9 @@ class Redactor:
             elif len(secret) >= SHORTEST_QUOTED_DUMMY:
                 whole_word = rb'(?<![\w\\{-])%s(?![\w-]|"\s*:)' % re.escape(secret.encode())
                 self._dummies.append((re.compile(whole_word), stand_in))
-        with _REGISTERING:
-            _IN_USE.add(self)
+        if self:
+            with _REGISTERING:
+                _IN_USE.add(self)
 
     def __bool__(self) -> bool:
         return bool(self._keys or self._dummies)
@@ -50,9 +52,7 @@ class Redactor:
         """Mask each key that is in one piece. A key that could be a word is masked only in an error."""
         if not self._may_hold_an_echo(data):
             return data
-        for pattern, stand_in in self._keys + self._dummies * is_error:
-            data = _masked(data, [([match.span()], stand_in) for match in pattern.finditer(data)], in_place)
-        return data
+        return _without(self._keys + self._dummies * is_error, data, in_place)
 
     def body(self, data: bytes, *, is_error: bool = False, in_place: bool = False) -> bytes:
         """Also mask each key that a stream delivers in pieces. `in_place` keeps every offset."""
@@ -61,6 +61,14 @@ class Redactor:
         data = self.whole(data, is_error=is_error, in_place=in_place)
         for by_position in (False, True) if self._keys else ():
             data = _masked(data, list(self._spread_echoes(data, by_position)), in_place)
+        return data
+
+    def without_foreign_keys(self, data: bytes) -> bytes:
+        """Mask the keys of other providers, unless they are this one's too."""
+        own = [pattern for pattern, _ in self._keys]
+        for other in _in_use():
+            if other is not self and other._may_hold_an_echo(data):
+                data = _without([key for key in other._keys if key[0] not in own], data, in_place=False)
         return data
 
     def _may_hold_an_echo(self, data: bytes) -> bool:
@@ -82,11 +90,14 @@ _REGISTERING = threading.Lock()
 
 def redact_every_key(text: str) -> str:
     """For text that belongs to no one provider, such as a traceback."""
-    with _REGISTERING:
-        redactors = list(filter(None, _IN_USE))
-    for redactor in redactors:
+    for redactor in _in_use():
         text = redactor.text(text)
     return text
+
+
+def _in_use() -> list[Redactor]:
+    with _REGISTERING:
+        return list(_IN_USE)
 
 
 def _redact_record(record: logging.LogRecord) -> bool:
@@ -132,6 +143,12 @@ def _places(match: Span, spans: list[Span], offsets: list[int]) -> list[Span]:
     first, last = (bisect_right(offsets, offset) - 1 for offset in (match[0], match[1] - 1))
     shifts = ((spans[n], spans[n][0] - offsets[n]) for n in range(first, last + 1))
     return [(max(start, match[0] + shift), min(end, match[1] + shift)) for (start, end), shift in shifts]
+
+
+def _without(keys: list[Key], data: bytes, in_place: bool) -> bytes:
+    for pattern, stand_in in keys:
+        data = _masked(data, [([match.span()], stand_in) for match in pattern.finditer(data)], in_place)
+    return data
 
 
 def _masked(data: bytes, echoes: list[Echo], in_place: bool) -> bytes:

@@ -26,5 +26,5 @@ def take_turns_on_one_core() -> None:
 
 @cache
 def _first_core() -> int:
-    """The scheduler's own choice, so that two runs at once do not crowd one core."""
+    """The scheduler's own choice, which is likely to be a core that is free."""
     return int(Path("/proc/thread-self/stat").read_bytes().rpartition(b")")[2].split()[_PROCESSOR_FIELD])

@@ -51,8 +51,15 @@ def replay(
         raise Unsupported(
             f"no request can be put in {endpoint.provider.dialect}: {_listed(tally.inexpressible)}"
         )
-    checked = tally.total - counts[Outcome.INEXPRESSIBLE] - tally.unchecked.total()
-    provider.assume(checked, f"no answer could be validated: {_listed(tally.unchecked)}")
+    _assume_something_was_shown(provider, tally, counts)
+
+
+def _assume_something_was_shown(provider: Prober, tally: Tally, counts: Counter[str]) -> None:
+    sent = tally.total - counts[Outcome.INEXPRESSIBLE]
+    provider.assume(tally.empty < sent, "every answer is empty")
+    provider.assume(
+        tally.unchecked.total() < sent, f"no answer could be validated: {_listed(tally.unchecked)}"
+    )
     provider.assume(
         not tally.invited or any(counts[letter] for letter in stored.CALLS),
         f"no call in {counted(tally.invited, 'answer')} with tools on offer",

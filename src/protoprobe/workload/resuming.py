@@ -76,5 +76,6 @@ class EarlierAnswers:
 def _finished_exchanges(log: Path) -> Iterator[tuple[int, Exchange]]:
     with suppress(UsageError):  # What lies beyond damage is sent again.
         for offset, _, exchange in read_log(log):
-            if not exchange.mishap and (exchange.succeeded or exchange.was_refused):
+            # Not refusals, which may have been the outage that ended the run.
+            if exchange.succeeded and not exchange.mishap:
                 yield offset, exchange

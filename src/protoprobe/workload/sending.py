@@ -28,7 +28,8 @@ class Sender:
         self._earlier = earlier
         self._converter = Converter(endpoint.provider)
         self._samples = enumerate(files.samples())
-        self._lock = threading.Lock()
+        self._lock, self._confirming = threading.Lock(), threading.Lock()
+        self._confirmed: set[int] = set()
         self._is_over = False
 
     def send_all(self, show_progress: Callable[[Tally], None]) -> None:
@@ -73,7 +74,10 @@ class Sender:
     def _ask(self, outgoing: Outgoing) -> Reading:
         seen = self._post(outgoing)
         exchange = seen.exchange
-        if (exchange.succeeded and not exchange.mishap) or exchange.was_refused:
+        if exchange.succeeded and not exchange.mishap:
+            return seen
+        if exchange.was_refused:
+            self._confirm(seen.problem)
             return seen
         try:
             self._endpoint.check_health()
@@ -83,6 +87,13 @@ class Sender:
         if looks_like_a_crash(seen) and looks_like_a_crash(seen := self._post(outgoing, retries=0)):
             seen.reply.findings += apply_rules(seen, On.SINGLED_OUT)
         return seen
+
+    def _confirm(self, refusal: str) -> None:
+        """Raise Unreachable if a plain request is refused too, as when a model is withdrawn or credit runs out."""
+        with self._confirming:
+            if hash(refusal) not in self._confirmed:
+                self._endpoint.check_health()
+                self._confirmed.add(hash(refusal))
 
     def _post(self, outgoing: Outgoing, retries: int | None = None) -> Reading:
         exchange = self._endpoint.post(outgoing.path, outgoing.body, retries=retries)

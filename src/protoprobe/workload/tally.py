@@ -40,6 +40,7 @@ class Tally:
     done: int = 0
     resumed: int = 0
     faulty: int = 0
+    empty: int = 0
     invited: int = 0  # Answers to requests that put a question and offer tools for it.
     first: Exchange | None = None
     findings: dict[tuple[str, Level], Example] = field(default_factory=dict)
@@ -62,6 +63,7 @@ class Tally:
         with self._lock:
             self._note(position, outcome)
             self.resumed += resumed
+            self.empty += outcome in ANSWERS and seen.reply.is_empty
             self.invited += outcome in ANSWERS and _invites_a_call(seen.request)
             self.first = self.first or seen.exchange
             _count(self.dropped, dropped)

@@ -67,6 +67,7 @@ def call(provider: Prober, tool: Tool) -> None:
 
 
 def _fail(provider: Prober, received: str) -> None:
+    provider.endpoint.check_health()  # Or it is not the tools that are refused.
     provider.require(False, received=received, expected="an answer")
 
 
