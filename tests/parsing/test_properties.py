@@ -5,13 +5,13 @@ import json
 import re
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from protoprobe.core.schema import conforms
 from protoprobe.parsing import Parsed, ParseError, find_tool_calls, parse_json
 from protoprobe.parsing.validation import is_valid
-from protoprobe.strategies import damaged_json, fuzz_parser, json_values, noise, schema_of, valid_json
+from protoprobe.strategies import Sample, damaged_json, fuzz_parser, json_values, noise, schema_of, valid_json
 
 
 @given(valid_json(json_values()))
@@ -21,6 +21,7 @@ def test_valid_json_is_returned_unchanged(sample):
 
 
 @given(damaged_json())
+@example(Sample('{"a": ["["\n 0\n ""]}', {"a": ["[", 0, ""]}, ("missing-commas",)))
 def test_damage_that_loses_nothing_is_repaired_and_named(sample):
     # Until a single quote shows that the text is Python, an escape that only Python has is ambiguous.
     assume(not re.match(r"""[^']*"[^"]*\\[xU]""", sample.text))

@@ -21,7 +21,9 @@ _ELEMENT = rf"[{QUOTES}\[{{(\d-]|(?i:true|false|null|none)\b"
 _END = r"\Z|```|</tool_call>|<[|｜]"
 _CONTINUES = {
     "}": re.compile(rf"{_GAP}(?:[}}｝]|[,，;]{_GAP}(?:{_MEMBER}|[}}｝]|\Z)|{_QUOTED_KEY}|{_END})"),
-    "]": re.compile(rf"{_GAP}(?:[\]］]|[,，]{_GAP}(?:{_ELEMENT}|[\]］]|\Z)|(?<=\s)[{QUOTES}]|{_END})"),
+    "]": re.compile(
+        rf"\r?\n\s*+(?:{_ELEMENT})|{_GAP}(?:[\]］]|[,，]{_GAP}(?:{_ELEMENT}|[\]］]|\Z)|(?<=\s)[{QUOTES}]|{_END})"
+    ),
     ")": re.compile(rf"{_GAP}(?:\)|,{_GAP}(?:{_MEMBER}|{_ELEMENT}|\)|\Z)|{_END})"),
     "": re.compile(rf"\s*+(?:[:：]|{_END})"),
 }
