@@ -3,13 +3,14 @@
 import contextlib
 import io
 import itertools
+import sys
 import time
 import warnings
 
 import httpx2
 import openai
 
-from benchmarks.measuring import PROTOPROBE, measure, row
+from benchmarks.measuring import PROTOPROBE, best_of, measure, row
 from protoprobe.cli import main
 from protoprobe.core.jsontext import dump_bytes
 from protoprobe.recordings.entries import Recorded
@@ -74,10 +75,11 @@ def rows(folder, options):
     write_log(log, streams)
     sdk, ours = best_seconds(lambda: read_with_sdk(streams), lambda: check_in_process(log))
     whole = min(measure(command, folder, (0, 1)).cpu_seconds for _ in range(ROUNDS))
+    sdk_whole = sdk + best_of(ROUNDS, [sys.executable, "-c", "import openai"], folder).cpu_seconds
     yield row(
         f"`check` on {len(streams):,} real Chat streams",
-        f"{ours:.2f} s, {sdk / ours:.1f}×; with start-up {whole:.2f} s, {sdk / whole:.1f}×",
-        f"openai {openai.__version__} reading them, without start-up: {sdk:.2f} s",
+        f"{ours:.2f} s, {sdk / ours:.1f}×; with start-up {whole:.2f} s, {sdk_whole / whole:.1f}×",
+        f"openai {openai.__version__} reading them: {sdk:.2f} s; with its import {sdk_whole:.2f} s",
         "5× the SDK",
         sdk / ours >= 5,
     )
