@@ -4,7 +4,6 @@ from random import Random
 
 import pytest
 
-from protoprobe.core.behaviour import Refusal
 from protoprobe.core.metaschema import subschemas
 from protoprobe.core.reply import Reply
 from protoprobe.dialects import DIALECTS
@@ -185,15 +184,16 @@ def test_rate_limits_are_waited_out_and_counted(fuzzed):
     assert len(run.bodies) == run.result.measures["requests"] <= 50
 
 
-def refusing_everything(request, serve):
-    raise Refusal("not supported")
+def refusing_all_but_prose(request, serve):
+    refuse_if(request.tools or request.output, "not supported")
+    return serve(request)
 
 
 def never_finishing(request, serve):
     return serve(replace(request, max_tokens=1))
 
 
-@pytest.mark.parametrize("fault", [refusing_everything, never_finishing])
+@pytest.mark.parametrize("fault", [refusing_all_but_prose, never_finishing])
 def test_a_run_that_exercises_nothing_is_inconclusive_and_stops_early(fuzzed, fault):
     run = fuzzed(fault, budget=500, dialect="ollama")
     assert run.result.verdict == "inconclusive"
