@@ -72,6 +72,11 @@ def test_a_selection_that_names_the_workload_and_misses_runs_nothing(project):
     assert probe(project, "--provider=reference", TOOLS, "-k", "own_tools and refnd").status == 5
 
 
+def test_the_summary_counts_only_what_was_tried(project):
+    done = probe(project, "--provider=reference", TOOLS, "-k", "own_tools.accepted")
+    assert "your tools: 2 of 2 accepted\n" in done.output
+
+
 def test_requests_that_never_draw_a_call_verify_nothing(project):
     done = probe(project, "--provider=reference:never-calls", REQUESTS)
     assert done.status == 2

@@ -18,6 +18,7 @@ _WITHOUT_AN_ANSWER = {
     Outcome.UNANSWERED: "not answered",
 }
 # The first that any variant has speaks for them all.
+_NOT_RUN = "not run"
 _WORDS = {
     Verdict.FAIL: "no",
     Verdict.UNREACHABLE: "not reached",
@@ -51,8 +52,11 @@ def lines(results: list[Result]) -> Iterator[str]:
     """One provider's part of the tables, for the terminal."""
     if tools := list(_tool_rows(results)):
         alone = [row for row in tools if row[2]]
-        accepted, called = (sum(row[column] == "yes" for row in alone) for column in (1, 2))
-        yield f"your tools: {accepted} of {len(alone)} accepted, {called} called with valid arguments"
+        counts = []
+        for column, what in ((1, "accepted"), (2, "called with valid arguments")):
+            if tried := [row[column] for row in alone if row[column] != _NOT_RUN]:
+                counts.append(f"{tried.count('yes')} of {len(tried)} {what}")
+        yield f"your tools: {', '.join(counts) or 'tried only as a whole list'}"
         yield from (f"  {name} is refused: {cause}" for name, _, _, cause in tools if cause)
     if row := _request_row(results):
         requests, calls, accuracy, missing = row
@@ -76,7 +80,7 @@ def _tool_rows(results: list[Result]) -> Iterator[list[str]]:
 
 def _word(results: list[Result]) -> str:
     verdicts = {result.verdict for result in results}
-    return next((word for verdict, word in _WORDS.items() if verdict in verdicts), "not run")
+    return next((word for verdict, word in _WORDS.items() if verdict in verdicts), _NOT_RUN)
 
 
 def _request_row(results: list[Result]) -> list[str] | None:
