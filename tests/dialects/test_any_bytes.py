@@ -13,12 +13,11 @@ from hypothesis import strategies as st
 from protoprobe.agent.client import encode
 from protoprobe.config.provider import Provider
 from protoprobe.core.behaviour import Behaviour, Kind, Stage
-from protoprobe.core.exchange import Exchange
 from protoprobe.core.jsontext import dump_bytes, dumps, loads
 from protoprobe.core.request import Assistant, Call, Request, Result, User
 from protoprobe.dialects import DIALECTS
 from protoprobe.fixtures import TOOLS
-from protoprobe.reference.service import respond
+from protoprobe.reference.service import simulated_exchange
 from protoprobe.rules import judge
 from protoprobe.transport.http import Transport
 
@@ -52,19 +51,8 @@ def sent(dialect, stream):
 
 def exchange_on(dialect, stream, edit=lambda request, draft: None):
     path, body = sent(dialect, stream)
-    response = respond(
-        path, dump_bytes(body), [Behaviour("edit", Kind.FAULT, "", Stage.WIRE, edit, None, None)]
-    )
-    return Exchange(
-        id="x",
-        dialect=dialect,
-        provider="p",
-        url=BASE + path,
-        request_body=body,
-        status=response.status,
-        headers={"content-type": response.content_type},
-        body=b"".join(response.chunks),
-    )
+    behaviours = [Behaviour("edit", Kind.FAULT, "", Stage.WIRE, edit, None, None)]
+    return simulated_exchange(BASE + path, body, behaviours, id="x", dialect=dialect, provider="p")
 
 
 def places(value):

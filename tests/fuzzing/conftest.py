@@ -9,8 +9,6 @@ import pytest
 
 from protoprobe.config.provider import Provider
 from protoprobe.core.behaviour import Behaviour, Kind, Stage
-from protoprobe.core.exchange import Exchange
-from protoprobe.core.jsontext import dump_bytes
 from protoprobe.dialects import DIALECTS
 from protoprobe.fuzzing.effort import Effort
 from protoprobe.fuzzing.record import Discovery
@@ -19,7 +17,7 @@ from protoprobe.probing.endpoint import Endpoint
 from protoprobe.probing.execute import execute
 from protoprobe.probing.prober import Prober
 from protoprobe.reference.behaviours import behaviours_named
-from protoprobe.reference.service import respond
+from protoprobe.reference.service import simulated_exchange
 from protoprobe.runs.model import Probe, Result
 
 
@@ -37,18 +35,8 @@ class Direct(Endpoint):
 
     def answer(self, provider, origin, path, body):
         self.bodies.append(body)
-        url = self.provider.url + path
-        response = respond(url, dump_bytes(body), self._behaviours)
-        return Exchange(
-            id=str(next(self._ids)),
-            dialect=self.provider.dialect,
-            provider=provider,
-            url=url,
-            request_body=body,
-            status=response.status,
-            headers={"content-type": response.content_type},
-            body=b"".join(response.chunks),
-        )
+        url, dialect, id = self.provider.url + path, self.provider.dialect, str(next(self._ids))
+        return simulated_exchange(url, body, self._behaviours, id=id, dialect=dialect, provider=provider)
 
 
 @dataclass

@@ -3,11 +3,10 @@
 import json
 from dataclasses import replace
 
-from protoprobe.core.exchange import Exchange
 from protoprobe.core.findings import Finding, Level, Verdict
 from protoprobe.core.request import Request, Tool, User
 from protoprobe.dialects import DIALECTS
-from protoprobe.reference.service import respond
+from protoprobe.reference.service import simulated_exchange
 from protoprobe.runs.folder import ExchangeLog, save_run
 from protoprobe.runs.model import FORMAT, ProviderInfo, Result, Run
 
@@ -25,19 +24,8 @@ def exchange(id, provider="acme", dialect="openai-chat", **changes):
     request = Request(model="m", messages=[User("Weather in Oslo?")], tools=[tool], stream=True)
     path, body = wire.write_request(request, wire.token_limit_fields[0])
     url = f"http://127.0.0.1:9{wire.base_path}{path}"
-    response = respond(url, json.dumps(body).encode())
-    sent = Exchange(
-        id=id,
-        dialect=dialect,
-        provider=provider,
-        url=url,
-        request_body=body,
-        status=response.status,
-        headers={"content-type": response.content_type},
-        body=b"".join(response.chunks),
-        seconds=0.25,
-    )
-    return replace(sent, **changes)
+    sent = simulated_exchange(url, body, id=id, dialect=dialect, provider=provider)
+    return replace(sent, **{"seconds": 0.25} | changes)
 
 
 def finding(rule="required_choice_makes_a_call", level=Level.ERROR, **changes):

@@ -1,12 +1,12 @@
 """The `protoprobe` command. Each subcommand is a module with a `main(arguments)`, imported only when it runs."""
 
 import argparse
-import os
 import sys
 from importlib import import_module
 
 from protoprobe.core.errors import UsageError
 from protoprobe.core.garbage import seldom_collecting
+from protoprobe.core.terminal import silence
 
 USAGE_ERROR = 4  # As in pytest.
 INTERRUPTED = 2
@@ -44,8 +44,7 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes once more on its way out, and would fail aloud.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         return INTERRUPTED
     except OSError as error:  # Such as pytest's own temporary files, on a full disk.
         print(f"protoprobe: {error}", file=sys.stderr)

@@ -1,7 +1,6 @@
 """`protoprobe check`: judge recorded traffic."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from protoprobe.core.errors import UsageError
-from protoprobe.core.terminal import printable
+from protoprobe.core.terminal import printable, silence
 from protoprobe.dialects import DIALECTS, dialect_named
 from protoprobe.recordings.entries import Gap, Skipped
 from protoprobe.recordings.judging import judge_recorded
@@ -103,8 +102,7 @@ def _show(lines: Iterable[str], stream: TextIO) -> bool:
         stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
         stream.flush()
     except OSError as error:
-        # Python flushes once more on its way out, and would fail aloud.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        silence(stream)
         if not isinstance(error, BrokenPipeError):
             raise UsageError(f"cannot write the output: {error.strerror}") from None
         return False

@@ -6,12 +6,10 @@ from protoprobe.clients.catalogue import INSTALL, Client
 from protoprobe.clients.comparison import compare
 from protoprobe.clients.messages import Case
 from protoprobe.clients.process import CannotStart, ClientProcess
-from protoprobe.core.exchange import Exchange
-from protoprobe.core.jsontext import dump_bytes
 from protoprobe.core.reading import Reading
 from protoprobe.core.request import Request, Tool, User
 from protoprobe.dialects import DIALECTS
-from protoprobe.reference.service import respond
+from protoprobe.reference.service import simulated_exchange
 from protoprobe.runs.clients import Fate, Outcome
 
 MOST_DEATHS = 3
@@ -60,8 +58,6 @@ def _controls(name: str) -> list[Reading]:
     for stream in (True, False):
         request = Request(model="control", messages=[prompt], tools=[tool], stream=stream, stream_usage=True)
         url, body = dialect.write_request(request, dialect.token_limit_fields[0])
-        response = respond(url, dump_bytes(body))
-        exchange = Exchange(id="control", dialect=name, provider="", url=url, request_body=body)
-        exchange.status, exchange.body = response.status, b"".join(response.chunks)
+        exchange = simulated_exchange(url, body, id="control", dialect=name, provider="")
         controls.append(dialect.read(exchange))
     return controls

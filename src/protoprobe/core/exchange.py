@@ -42,6 +42,10 @@ class Exchange:
         return 200 <= self.status < 300
 
     @property
+    def succeeded_in_full(self) -> bool:
+        return self.succeeded and not self.mishap
+
+    @property
     def was_denied(self) -> bool:
         """Turned away over the key, the account or the load, whatever the request said."""
         return self.status in (401, 402, 403, 407, 408, 429) or 300 <= self.status < 400

@@ -75,8 +75,7 @@ class Reading:
     def answered(self) -> bool:
         """Whether there is an answer to judge, as opposed to an error or unreadable bytes."""
         return (
-            self.exchange.succeeded
-            and not self.exchange.mishap
+            self.exchange.succeeded_in_full
             and self.reply.error is None
             and any(event.value is not None for event in self.body.events)
         )

@@ -146,13 +146,9 @@ def _unique_items(_: Any, wanted: bool, value: Json, __: JsonObject) -> Errors:
 def _frozen(value: Json) -> Hashable:
     if isinstance(value, dict):
         return frozenset((name, _frozen(member)) for name, member in value.items())
-    return (
-        tuple(map(_frozen, value))
-        if isinstance(value, list)
-        else (bool, value)
-        if isinstance(value, bool)
-        else value
-    )
+    if isinstance(value, list):
+        return tuple(map(_frozen, value))
+    return (bool, value) if isinstance(value, bool) else value
 
 
 def _guarded(keyword: str, check: Keyword) -> Keyword:

@@ -58,9 +58,7 @@ class Campaign:
                 yield case
 
     def _send(self, case: Case) -> Outcome:
-        if self._sender.left <= RESERVE:  # A failure now could not be confirmed.
-            raise Spent
-        self.last = self._sender.send(case)
+        self.last = self._sender.send(case, keeping=RESERVE)  # Or a failure could not be confirmed.
         return self.last
 
     def _count(self, outcome: Outcome) -> None:

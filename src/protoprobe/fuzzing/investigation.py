@@ -135,16 +135,11 @@ class Investigation:
             return None
         key = self._sender.key(case)
         if key not in self._tried:
-            sent = (self._send(case) for _ in range(self._tries))
+            sent = (self._sender.send(case, keeping=RESERVE) for _ in range(self._tries))
             self._tried[key] = next((outcome for outcome in sent if self._symptom in outcome.symptoms), None)
         return (outcome := self._tried[key]) and replace(
             outcome, case=replace(case, limit=outcome.case.limit)
         )
-
-    def _send(self, case: Case) -> Outcome:
-        if self._sender.left <= RESERVE:
-            raise Spent
-        return self._sender.send(case)
 
 
 def _with_leaf(node: Node, leaf: Node) -> Node:

@@ -89,14 +89,16 @@ class Sender:
                 return digest(encode(self._endpoint.provider, self._request(case)))
         return None
 
-    def send(self, case: Case) -> Outcome:
-        """Raises Spent, or Unreachable when the provider is down."""
+    def send(self, case: Case, *, keeping: int = 0) -> Outcome:
+        """Raises Spent when no more than `keeping` requests are left, or Unreachable when the provider is down."""
+        if self.left <= keeping:
+            raise Spent
         request = self._request(case)
         seen = self._send(request, self._endpoint.provider.retries, through_crashes=False)
         findings, exchange = list(seen.reply.findings), seen.exchange
         self._refused_in_a_row = self._refused_in_a_row + 1 if exchange.was_refused else 0
-        is_whole = exchange.succeeded and not exchange.mishap
-        if not is_whole and self._refused_in_a_row % REFUSALS_BETWEEN_CHECKS == 0:
+        is_due = self._refused_in_a_row % REFUSALS_BETWEEN_CHECKS == 0
+        if is_due if exchange.was_refused else not exchange.succeeded_in_full:
             self._await_health()
         if looks_like_a_crash(seen):
             findings += apply_rules(seen, On.SINGLED_OUT)

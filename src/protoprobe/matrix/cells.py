@@ -65,7 +65,7 @@ def examine(behaviour: Behaviour, dialect: str, suite: Suite) -> Cell:
 
 
 def _how_shown(behaviour: Behaviour, result: Result) -> str | None:
-    is_that_probe = result.probe.partition("[")[0] == behaviour.shown_by
+    is_that_probe = result.name == behaviour.shown_by
     if behaviour.kind is Kind.LIMIT and is_that_probe:
         return result.verdict.value if result.verdict is Verdict.UNSUPPORTED else None
     levels = [finding.level for finding in result.findings if finding.rule == behaviour.shown_by]

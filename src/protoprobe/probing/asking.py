@@ -77,7 +77,7 @@ class Asker:
                 self._fail(seen)
         if seen.answered or seen.exchange.was_refused:
             return seen
-        if seen.exchange.succeeded and not seen.exchange.mishap:
+        if seen.exchange.succeeded_in_full:
             raise Inconclusive(f"the reply holds no answer ({seen.problem})")
         if seen.exchange.mishap is not Mishap.TOO_LARGE:
             self.endpoint.check_health()

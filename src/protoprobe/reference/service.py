@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from protoprobe.core.behaviour import Behaviour, Refusal, Stage
-from protoprobe.core.jsontext import dump_bytes, loads
+from protoprobe.core.exchange import Exchange
+from protoprobe.core.jsontext import JsonObject, dump_bytes, loads
 from protoprobe.core.reply import Reply
 from protoprobe.core.request import Request
 from protoprobe.dialects import DEFAULT_DIALECT, DIALECTS, dialect_of
@@ -56,6 +57,23 @@ def respond(url: str, body: bytes, behaviours: Sequence[Behaviour] = ()) -> Resp
     for edit in hooks(Stage.BYTES):
         edit(request, response)
     return response
+
+
+def simulated_exchange(
+    url: str, body: JsonObject, behaviours: Sequence[Behaviour] = (), *, id: str, dialect: str, provider: str
+) -> Exchange:
+    """What would be recorded if `body` were sent."""
+    response = respond(url, dump_bytes(body), behaviours)
+    return Exchange(
+        id=id,
+        dialect=dialect,
+        provider=provider,
+        url=url,
+        request_body=body,
+        status=response.status,
+        headers={"content-type": response.content_type},
+        body=b"".join(response.chunks),
+    )
 
 
 def _read(dialect: Dialect, url: str, body: bytes, hooks: Hooks) -> Request:

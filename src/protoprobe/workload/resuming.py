@@ -77,5 +77,5 @@ def _finished_exchanges(log: Path) -> Iterator[tuple[int, Exchange]]:
     with suppress(UsageError):  # What lies beyond damage is sent again.
         for offset, _, exchange in read_log(log):
             # Not refusals, which may have been the outage that ended the run.
-            if exchange.succeeded and not exchange.mishap:
+            if exchange.succeeded_in_full:
                 yield offset, exchange

@@ -74,7 +74,7 @@ class Sender:
     def _ask(self, outgoing: Outgoing) -> Reading:
         seen = self._post(outgoing)
         exchange = seen.exchange
-        if exchange.succeeded and not exchange.mishap:
+        if exchange.succeeded_in_full:
             return seen
         if exchange.was_refused:
             self._confirm(seen.problem)

@@ -37,8 +37,7 @@ def chat_call_index_is_a_number(seen: Reading) -> Evidence | None:
 @chat_rule("warning", breaks='LangChain appends them, and reports a reason such as "stopstop".')
 def chat_finish_reason_is_sent_once(seen: Reading) -> Evidence | None:
     """Only one chunk gives the finish reason."""
-    reasons = [(n, choice["finish_reason"]) for n, choice in seen.wire.finishes if choice["finish_reason"]]
-    for (_, first), (number, second) in pairwise(reasons):
+    for (_, first), (number, second) in pairwise(seen.wire.finish_reasons):
         if first == second:
             return Evidence(f"{excerpt(second)} again", "the reason in one chunk", number)
     return None

@@ -51,6 +51,10 @@ class Wire:
     streamed_calls: list[StreamedCall] = field(default_factory=list)
     message: JsonObject = field(default_factory=dict)
 
+    @property
+    def finish_reasons(self) -> list[tuple[int, Json]]:
+        return [(n, choice["finish_reason"]) for n, choice in self.finishes if choice["finish_reason"]]
+
 
 def read(body: Body) -> tuple[Reply, Wire]:
     wire = _read_wire(body)

@@ -164,8 +164,7 @@ def chat_output_ends_at_the_finish(seen: Reading) -> Evidence | None:
 @chat_rule("error", breaks="The last reason wins, so a turn with calls looks like a final answer.")
 def chat_finish_reason_is_stable(seen: Reading) -> Evidence | None:
     """A stream gives one finish reason, not two different ones."""
-    reasons = [(n, choice["finish_reason"]) for n, choice in seen.wire.finishes if choice["finish_reason"]]
-    for (_, first), (number, second) in pairwise(reasons):
+    for (_, first), (number, second) in pairwise(seen.wire.finish_reasons):
         # A filter that runs behind the stream, as Azure's can, has the last word.
         if second not in (first, "content_filter"):
             return Evidence(f"{excerpt(first)} and then {excerpt(second)}", "one finish reason", number)

@@ -1,6 +1,6 @@
 """`--probe-fuzz-seed` and `--probe-fuzz-budget`, and the files that a fuzzing run leaves."""
 
-import argparse
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ import pytest
 
 from protoprobe.core.terminal import printable
 from protoprobe.fuzzing.effort import Effort
+from protoprobe.plugin.options import whole_number
 
 if TYPE_CHECKING:
     from protoprobe.runs.model import Run
@@ -28,7 +29,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add(
         "--probe-fuzz-budget",
         metavar="N",
-        type=_budget,
+        type=partial(whole_number, least=SMALLEST_BUDGET),
         help=f"with -m fuzz: requests for each provider, shrinking included (default: {Effort.budget})",
     )
 
@@ -79,9 +80,3 @@ def _effort(config: pytest.Config, default: Effort) -> Effort:
         default = next(recorded, default)
     seed = default.seed if option.probe_fuzz_seed is None else option.probe_fuzz_seed
     return Effort(seed, option.probe_fuzz_budget or default.budget)
-
-
-def _budget(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and int(text) >= SMALLEST_BUDGET):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {SMALLEST_BUDGET} or more")
-    return int(text)

@@ -52,7 +52,7 @@ class Evidence:
         size, cutoff = 0, MAX_EXCHANGES
         for exchange in exchanges:
             self.recorded += 1
-            if exchange.seconds is not None and exchange.succeeded and not exchange.mishap:
+            if exchange.seconds is not None and exchange.succeeded_in_full:
                 self.seconds[exchange.provider].append(exchange.seconds)
             if exchange.id not in referred_to:
                 continue

@@ -17,8 +17,8 @@ _WITHOUT_AN_ANSWER = {
     Outcome.INEXPRESSIBLE: "not expressible",
     Outcome.UNANSWERED: "not answered",
 }
-# The first that any variant has speaks for them all.
 _NOT_RUN = "not run"
+# The first that any variant has speaks for them all.
 _WORDS = {
     Verdict.FAIL: "no",
     Verdict.UNREACHABLE: "not reached",
