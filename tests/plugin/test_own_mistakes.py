@@ -41,6 +41,7 @@ def test_a_probe_that_crashes_leaves_the_run_not_verified(tmp_path, source, caus
     assert cause in done.run["results"][-1]["reason"]
     assert summary.partition("\n")[0].endswith("not verified")
     assert "2 probes crashed" in summary
+    assert "the model did not" not in (done.folder / "report.html").read_text()
     assert inline.command(tmp_path, "compare", "out", "out").status == 2
 
 

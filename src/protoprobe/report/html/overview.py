@@ -116,7 +116,7 @@ def _drift(drift: list[Drift]) -> Html | None:
 _GAPS = {
     Verdict.UNREACHABLE: "Not verified, because the provider gave no answer.",
     Verdict.UNSUPPORTED: "Refused with a clear error. This matters only if you use these features.",
-    Verdict.INCONCLUSIVE: "Not verified, because the model did not do what the probe needed.",
+    Verdict.INCONCLUSIVE: "Not verified, because the probe could not show what it tests.",
 }
 
 
