@@ -4,7 +4,7 @@ import base64
 import gzip
 import json
 import re
-from string import ascii_letters, digits
+from string import ascii_letters, digits, hexdigits
 from urllib.parse import quote
 
 import pytest
@@ -176,6 +176,36 @@ def test_no_output_of_a_run_holds_a_key(tmp_path, workers):
     for place, secret in (SECRETS | {"login": login}).items():
         assert secret in arrived or place == "password"
         assert [text[:200] for text in (done.output, joined_deltas, *written) if secret in text] == [], place
+
+
+SHORTENING_PROBES = """
+import os
+
+def test_equal(provider):
+    assert provider.ask("Say hello.").text == os.environ["MY_KEY"]
+
+def test_nearly_equal(provider):
+    provider.ask("Say hello.")
+    assert os.environ["MY_KEY"] + "a" == os.environ["MY_KEY"] + "b"
+
+def test_crashes(provider):
+    key = os.environ["MY_KEY"]
+    cut_at_its_start, cut_at_its_end = "-" * 100 + key + "-" * 400, "-" * 400 + key + "-" * 100
+    raise RuntimeError
+"""
+
+
+@pytest.mark.parametrize("key", [hexdigits[:16] + hexdigits[15::-1], f"sk-{digits}{ascii_letters}"])
+def test_a_key_that_pytest_shortens_is_masked(tmp_path, key):
+    (tmp_path / "test_own.py").write_text(SHORTENING_PROBES)
+    with serving() as url:
+        file = provider_file(tmp_path, url, key_env="MY_KEY")
+        options = ("--showlocals", "--junitxml=junit.xml")
+        # pytest shortens less when it finds itself in CI.
+        done = probe(tmp_path, "test_own.py", f"--provider={file}", *options, env={"MY_KEY": key, "CI": ""})
+    shown = done.output + "".join((tmp_path / name).read_text() for name in ("junit.xml", "out/run.json"))
+    assert "${MY_KEY}..." in shown
+    assert [key[n : n + 10] for n in range(len(key) - 9) if key[n : n + 10] in shown] == []
 
 
 def test_no_exception_of_the_client_holds_a_key(monkeypatch):

@@ -14,6 +14,8 @@ from protoprobe.core.placeholders import DUMMY_KEY
 # An error message may clip the key that it quotes, so this much of a key's start is an echo too.
 TELLING_START = 24
 SHORTEST_QUOTED_DUMMY = 6
+# pytest cuts a long value anywhere, so in its words this much of any part of a key is masked.
+TELLING_PIECE = 10
 
 _STRING_MEMBER = re.compile(rb'"(\w{1,40})":\s?"((?:[^"\\\n]++|\\.)*+)"')
 _NUMBER_MEMBER = re.compile(rb'":\s?(\d+)')
@@ -29,11 +31,12 @@ class Redactor:
     def __init__(self, stand_ins: Mapping[str, str]) -> None:
         self._keys: list[Key] = []
         self._dummies: list[Key] = []
+        self._secrets = {key: name for key, name in stand_ins.items() if not DUMMY_KEY.fullmatch(key)}
         # No echo of a secret lacks any of these, unless it has escapes that spell them.
         self._letters = [re.sub(r"[\W_]", "", secret[:TELLING_START]).encode() for secret in stand_ins]
         for secret in sorted(stand_ins, key=len, reverse=True):
             stand_in = stand_ins[secret].encode()
-            if not DUMMY_KEY.fullmatch(secret):
+            if secret in self._secrets:
                 self._keys.append((_any_spelling(secret), stand_in))
             elif len(secret) >= SHORTEST_QUOTED_DUMMY:
                 whole_word = rb'(?<![\w\\{-])%s(?![\w-]|"\s*:)' % re.escape(secret.encode())
@@ -47,6 +50,16 @@ class Redactor:
 
     def text(self, text: str, *, is_error: bool = False) -> str:
         return self.whole(text.encode(errors="backslashreplace"), is_error=is_error).decode()
+
+    def shortened(self, text: str) -> str:
+        """Also mask what is left of a key that was cut."""
+        text = self.text(text)
+        for secret, stand_in in self._secrets.items():
+            for end in range(TELLING_PIECE, len(secret) + 1):
+                if (piece := secret[end - TELLING_PIECE : end]) in text:
+                    rest = "".join(f"{re.escape(char)}?+" for char in secret[end:])
+                    text = re.sub(re.escape(piece) + rest, stand_in, text)
+        return text
 
     def whole(self, data: bytes, *, is_error: bool = False, in_place: bool = False) -> bytes:
         """Mask each key that is in one piece. A key that could be a word is masked only in an error."""
@@ -91,7 +104,7 @@ _REGISTERING = threading.Lock()
 def redact_every_key(text: str) -> str:
     """For text that belongs to no one provider, such as a traceback."""
     for redactor in _in_use():
-        text = redactor.text(text)
+        text = redactor.shortened(text)
     return text
 
 
