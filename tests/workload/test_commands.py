@@ -60,6 +60,39 @@ def test_only_the_workload_runs_and_own_rules_judge_it(project):
     assert (done.status, areas(done), done.rules()) == (1, {"own_requests": 1}, {"call_id_fits_our_database"})
 
 
+@pytest.mark.parametrize(
+    ("here", "selection"),
+    [
+        ("shop/probes", ["-k", "stock"]),
+        ("shop/probes", ["test_stock.py"]),
+        ("shop/workload", ["../probes/shop.yaml"]),
+        (".", ["shop"]),
+        (".", ["shop/probes"]),
+        (".", ["shop/probes", "-p", "xdist", "-n", "1"]),
+    ],
+)
+def test_own_rules_and_providers_go_with_own_probes_from_any_folder(tmp_path, here, selection):
+    assert main(["init", str(tmp_path / "shop")]) == 0
+    rules, provider = tmp_path / "shop/probes/rules.py", tmp_path / "shop/providers/mine.toml"
+    rules.write_text(rules.read_text().replace("48", "4").replace('"warning"', '"error"'))
+    with serving() as url:
+        provider.write_text(provider.read_text().replace("http://127.0.0.1:8080/v1", url))
+        done = probe(tmp_path / here, "--provider=mine:m", *selection)
+    assert done.status == 1, done.output
+    assert done.rules() == {"call_id_fits_our_database"}
+    assert {"shop", "stock"} & set(areas(done))
+
+
+def test_the_current_folders_provider_comes_before_a_named_projects(project):
+    assert main(["init", str(project / "other")]) == 0
+    (project / "other/probes/rules.py").unlink()
+    (project / "other/providers/mine.toml").write_text("not TOML")
+    with serving() as url:
+        (project / "providers/mine.toml").write_text(f'url = "{url}"')
+        done = probe(project, "--provider=mine:m", "other/probes")
+    assert done.status == 0, done.output
+
+
 def test_a_refused_tool_fails_beside_a_selection(project):
     with serving(failing_when(lambda body: '"minimum"' in json.dumps(body), 400)) as url:
         done = probe(project, f"--provider={provider_file(project, url)}", TOOLS, "-k", "one_tool_is_called")

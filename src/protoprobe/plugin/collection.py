@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from protoprobe.core.rule import first_paragraph
+from protoprobe.plugin.projects import project_folders
 from protoprobe.runs.model import Probe
 
 if TYPE_CHECKING:
@@ -53,12 +54,10 @@ def default_to_the_suite(config: pytest.Config) -> None:
     A path that is the whole project, as in `pytest .`, does not leave the suite out either.
     """
     if config.args_source is not pytest.Config.ArgsSource.ARGS:
-        # pytest takes an option's value for a test path when it picks the root, as in `--probe-replay RUN`.
-        own = config.rootpath / "probes"
-        own = own if own.is_dir() else config.invocation_params.dir / "probes"
+        own = next(filter(Path.is_dir, (project / "probes" for project in project_folders(config))), SUITE)
         # By module name, so that pytest does not load the conftest.py of folders above the package.
         config.option.pyargs = True
-        config.args = ["protoprobe.probes", *([str(own)] if own.is_dir() and not own.samefile(SUITE) else [])]
+        config.args = ["protoprobe.probes", *([str(own)] if not own.samefile(SUITE) else [])]
     elif _names_the_whole_project(config) and SUITE.resolve().parent != config.rootpath.resolve():
         config.option.pyargs = True
         config.args = ["protoprobe.probes", *config.args]

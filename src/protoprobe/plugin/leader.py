@@ -19,6 +19,7 @@ from protoprobe.plugin.ending import Ending
 from protoprobe.plugin.estimate import estimate_line
 from protoprobe.plugin.outcomes import result_in
 from protoprobe.plugin.plan import Plan
+from protoprobe.plugin.projects import project_folders
 from protoprobe.plugin.worker import ESTIMATE, Briefing
 from protoprobe.probing.endpoint import Endpoint
 from protoprobe.probing.session import Session
@@ -131,7 +132,7 @@ def _providers(config: pytest.Config) -> list[Provider]:
         concurrency=option.probe_concurrency,
         timeout=option.probe_timeout,
     )
-    folders = [config.rootpath / "providers", config.invocation_params.dir / "providers"]
+    folders = [project / "providers" for project in project_folders(config)]
     providers = resolve_all(option.provider, overrides, folders)
     for provider in providers:
         behaviours_named(provider.behaviours, provider.dialect)  # A misspelt fault is a usage error.

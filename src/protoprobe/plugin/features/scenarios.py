@@ -12,6 +12,7 @@ import pytest
 from protoprobe.core.errors import UsageError
 from protoprobe.plugin.collection import SUITE, case_of, probe_of
 from protoprobe.plugin.generated import GeneratedProbes
+from protoprobe.plugin.projects import project_folders
 
 if TYPE_CHECKING:
     from protoprobe.probing.prober import Prober
@@ -34,7 +35,7 @@ def pytest_configure(config: pytest.Config) -> None:
         from protoprobe.rules.own import load_own_rules
 
         try:
-            for project in (config.rootpath, config.invocation_params.dir):
+            for project in project_folders(config):
                 load_own_rules(project)
         except UsageError as error:
             raise pytest.UsageError(str(error)) from None
